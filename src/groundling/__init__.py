@@ -1,0 +1,1 @@
+"""Put boxes on words in photos and videos, and learn to from captions alone."""

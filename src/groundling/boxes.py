@@ -1,0 +1,37 @@
+"""Box geometry. A box is (x1, y1, x2, y2), and its width is x2 - x1."""
+
+import numpy as np
+
+Box = tuple[float, float, float, float]
+
+
+def area(boxes: np.ndarray) -> np.ndarray:
+    """(..., 4) -> (...)."""
+    return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+
+
+def intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The area that each pair shares: (M, 4), (N, 4) -> (M, N)."""
+    a, b = first.T[:, :, None], second.T[:, None, :]
+    width = np.minimum(a[2], b[2]) - np.maximum(a[0], b[0])
+    height = np.minimum(a[3], b[3]) - np.maximum(a[1], b[1])
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union of each pair: (M, 4), (N, 4) -> (M, N)."""
+    shared = intersection(first, second)
+    return shared / np.maximum(area(first)[:, None] + area(second) - shared, 1e-12)
+
+
+def suppress_overlaps(
+    boxes: np.ndarray, scores: np.ndarray, max_iou: float, limit: int | None = None
+) -> list[int]:
+    """Indices of up to `limit` boxes, best first, leaving out each that repeats a better one."""
+    waiting = np.argsort(-scores, kind="stable")
+    kept: list[int] = []
+    while len(waiting) and len(kept) != limit:
+        best, waiting = waiting[0], waiting[1:]
+        kept.append(int(best))
+        waiting = waiting[iou(boxes[best, None], boxes[waiting])[0] <= max_iou]
+    return kept

@@ -1,0 +1,40 @@
+"""What every dataset becomes. Nothing here can hold a true box."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """Where some pixels are: a photo, a stretch of a clip, or a photo inside a tar shard."""
+
+    path: Path
+    name: str  # as the dataset calls it; unique for each file, and used in reports and exports
+    start: float | None = None  # seconds into a clip
+    end: float | None = None
+    member: tuple[int, int] | None = None  # offset and length of the photo's bytes in a shard
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One text about one source."""
+
+    source: Source
+    text: str  # "" only where the reader was told that captions are optional
+    group: str  # rows of one group are never each other's negatives, nor split apart
+
+
+class Skipped(NamedTuple):
+    """A file or row that was left out, and why."""
+
+    name: str
+    reason: str
+
+
+@dataclass
+class Dataset:
+    """Examples in a fixed order, and what could not be read."""
+
+    examples: list[Example]
+    skipped: list[Skipped] = field(default_factory=list)

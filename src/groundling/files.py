@@ -1,0 +1,28 @@
+"""Writes that a kill or a full disk cannot leave half done."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic(destination: Path) -> Iterator[Path]:
+    """Yield a path to create a file or folder at; it becomes `destination` once it is whole."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    # The suffix is kept because image and video writers choose their format by it.
+    draft = destination.with_name(f".draft-{uuid.uuid4().hex}{destination.suffix}")
+    try:
+        yield draft
+        for file in draft.rglob("*") if draft.is_dir() else [draft]:
+            if file.is_file():
+                with file.open("r+b") as written:
+                    os.fsync(written.fileno())
+        draft.replace(destination)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,67 @@
+"""What the parser makes of a text: the thing asked for, where it is and what it is related to."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Span = tuple[int, int]
+
+# "front" is near the camera. Size is an axis like the others: "the second biggest".
+Direction = Literal[
+    "left", "right", "top", "bottom", "middle", "front", "back", "edge", "large", "small"
+]
+
+# How the target lies with respect to its landmark. "has" is wearing, holding, "with" or
+# "in a red shirt"; "on" is resting on or riding; "near" is any other contact or action.
+RelationKind = Literal[
+    "left", "right", "above", "below", "front", "behind", "between", "inside", "on", "has", "near"
+]
+
+SELF = "self"  # the relation of a bare noun
+UNKNOWN = "unknown"  # the target of a text without a noun, such as "upper left"
+
+
+class Triad(NamedTuple):
+    """Three words, as in Sun et al.: ("mug", "shelf", "under")."""
+
+    target: str
+    reference: str
+    relation: str
+
+
+class Place(NamedTuple):
+    """A position among things of the same kind: "second from the left" is ("left", 2)."""
+
+    direction: Direction
+    rank: int = 1
+
+
+@dataclass(frozen=True)
+class Relation:
+    """A link from the target to one landmark, or to two for "between"."""
+
+    words: str  # "next to", "holding"
+    kind: RelationKind
+    landmarks: tuple["Phrase", ...]
+    negated: bool = False  # "without a hat", "not holding a bat"
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """One thing to put a box on.
+
+    The examples are for "the two big Brown sheep dgos on the left, under a tree". Every string
+    but `text` is in lower case, with misspellings corrected.
+    """
+
+    text: str  # exactly as typed; source[span[0]:span[1]]
+    span: Span
+    head: str  # "dog": the head noun's lemma, or "" if there is no noun
+    name: str  # "sheep dog": the singular class name, without colours, sizes, counts or places
+    subject: str  # "big brown sheep dogs": the target's own words, without counts or places
+    description: str  # all that the source says about the target, less any negated part
+    plural: bool = False
+    bare: bool = False  # only a class name, with no article, place or relation: "storage tank"
+    count: int | None = None  # 2
+    places: tuple[Place, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    triads: tuple[Triad, ...] = ()
