@@ -1,0 +1,9 @@
+"""Manifests, folders and research layouts into one example type.
+
+True boxes are in `groundling.datasets.truth`, which nothing here imports.
+"""
+
+from groundling.datasets.example import Dataset, Example, Skipped, Source
+from groundling.datasets.reading import read_dataset
+
+__all__ = ["Dataset", "Example", "Skipped", "Source", "read_dataset"]

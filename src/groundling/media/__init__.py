@@ -1,0 +1,1 @@
+"""Photos, clips and subtitles into upright pixels and timed text."""

@@ -1,0 +1,200 @@
+"""Manifests, CSV files and spreadsheets, as people save them, into rows."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from groundling.datasets.columns import Columns
+from groundling.datasets.example import Skipped
+from groundling.errors import GroundlingError
+from groundling.media.clips import CLIP_SUFFIXES
+from groundling.media.photos import PHOTO_SUFFIXES
+from groundling.media.text_files import open_text
+
+MANIFEST_SUFFIXES = (".jsonl", ".ndjson")
+TABLE_SUFFIXES = (*MANIFEST_SUFFIXES, ".csv", ".tsv", ".xlsx")
+MAX_LINE_LENGTH = 16_000_000  # characters; a line may hold the true boxes of a whole clip
+_HEADER_WITHIN = 50  # rows
+_MEDIA_SUFFIXES = tuple(sorted(PHOTO_SUFFIXES | CLIP_SUFFIXES))
+
+# Where it stands ("line 3"), and its cells by role: file, text, group, start, end, split, truth.
+Row = tuple[str, dict[str, Any]]
+
+
+def read_rows(path: Path, columns: Columns, need_text: bool) -> Iterator[Row | Skipped]:
+    """Stream a table's rows. One that cannot be made out comes as `Skipped`."""
+    suffix = path.suffix.lower()
+    needed = ["file", "text"] if need_text or columns.text else ["file"]
+    if suffix in MANIFEST_SUFFIXES:
+        return record_rows(_manifest_records(path), path, columns, needed)
+    if suffix == ".xlsx":
+        return _sheet_rows(path, columns, needed)
+    return _csv_rows(path, columns, needed)
+
+
+def record_rows(
+    records: Iterable[tuple[str, Any]], path: Path, columns: Columns, needed: list[str]
+) -> Iterator[Row | Skipped]:
+    """Rows from JSON objects, which need not all have the same keys."""
+    header: list[str] = []
+    first_header: list[str] = []
+    positions: dict[str, int] = {}
+    lacking = list(needed)
+    for place, record in records:
+        if not isinstance(record, dict):
+            yield Skipped(f"{path.name}, {place}", "it is not a JSON object")
+            continue
+        if list(record) != header:
+            header = list(record)
+            first_header = first_header or header
+            # The manifest format defines "text", so other keys cannot make it ambiguous.
+            text = columns.text or ("text" if "text" in record else None)
+            positions = Columns(columns.file, text).locate(header, str(path))
+            lacking = [role for role in lacking if role not in positions]
+        yield place, {role: record[header[at]] for role, at in positions.items()}
+    if lacking and first_header:
+        raise columns.lacking(lacking[0], first_header, str(path))
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
+            if len(line.rstrip("\n")) > MAX_LINE_LENGTH:
+                raise GroundlingError(
+                    f"{path}, line {number} is past the limit of {MAX_LINE_LENGTH:,} characters."
+                )
+            yield line.lstrip("\ufeff")  # files joined end to end keep their byte-order marks
+
+
+def _manifest_records(path: Path) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(_lines(path), 1):
+        line = line.strip().removesuffix(",")
+        if line in ("", "[", "]"):  # one object a line, wrapped as a JSON list
+            continue
+        try:
+            record = json.loads(line, strict=False)
+        except (ValueError, RecursionError):
+            record = None
+        yield f"line {number}", record
+
+
+def _csv_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row | Skipped]:
+    lines = _lines(path)
+    top = list(islice(lines, _HEADER_WITHIN))
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = [cells for _, cells in _split(top, delimiter)]
+        header, _ = _find_header(rows, columns)
+        return _known_roles(header, columns), sum(len(row) == len(header) > 1 for row in rows)
+
+    try:
+        # csv.Sniffer is misled by titles and by commas in captions; the header is not.
+        delimiter = max("\t;,|", key=fit)
+        rows = _split(chain(top, lines), delimiter)
+        yield from _grid_rows(rows, path, columns, needed, delimiter)
+    except csv.Error as error:
+        raise GroundlingError(f"Cannot read {path}: {error}; is a quote left open?") from error
+
+
+def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    number = 1
+    for cells in reader:
+        yield f"line {number}", cells
+        number = reader.line_num + 1
+
+
+def _sheet_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row | Skipped]:
+    import openpyxl
+
+    def cells(sheet: Any) -> Iterator[tuple[str, list[str]]]:
+        sheet.reset_dimensions()  # some programs store a wrong extent, which would hide rows
+        for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+            yield f"row {number}", ["" if cell is None else str(cell) for cell in row]
+
+    def has_captions(sheet: Any) -> bool:
+        header, _ = _find_header([row for _, row in islice(cells(sheet), _HEADER_WITHIN)], columns)
+        return all(columns.matching(role, header) for role in needed)
+
+    try:
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            sheets = [sheet for sheet in shown if has_captions(sheet)] or shown[:1]
+            if len(sheets) > 1:
+                titles = ", ".join(repr(sheet.title) for sheet in sheets)
+                raise GroundlingError(
+                    f"{path} has captions on several sheets, {titles}; save one as its own file."
+                )
+            yield from _grid_rows(cells(sheets[0]), path, columns, needed)
+    except (GroundlingError, MemoryError):
+        raise
+    except Exception as error:  # a damaged workbook fails in zipfile, zlib, XML or openpyxl
+        raise GroundlingError(f"Cannot read {path}: it is no sound .xlsx workbook.") from error
+
+
+def _known_roles(header: Sequence[str], columns: Columns) -> int:
+    return sum(bool(columns.matching(role, header)) for role in ("file", "text"))
+
+
+def _names_media(cell: str) -> bool:
+    return cell.strip().lower().endswith(_MEDIA_SUFFIXES)
+
+
+def _find_header(top: list[list[str]], columns: Columns) -> tuple[list[str], int]:
+    """The header among a table's top rows, and the position of the first row after it."""
+    first_data = next((at for at, row in enumerate(top) if any(map(_names_media, row))), len(top))
+    above = [at for at in range(first_data) if any(cell.strip() for cell in top[at])]
+    # Titles come before the header, so of equally good rows the last is taken.
+    order = above if first_data == len(top) else above[::-1]
+    best = max(order, key=lambda at: _known_roles(top[at], columns), default=None)
+    if best is not None:
+        return [cell.strip() for cell in top[best]], best + 1
+    if first_data == len(top):
+        return [], 0
+    # No header. Two columns explain themselves; more are numbered for the user to choose from.
+    row = top[first_data]
+    if len(row) > 2 or columns != Columns():
+        names = [str(at) for at in range(1, len(row) + 1)]
+        if columns.file is None:
+            names[[_names_media(cell) for cell in row].index(True)] = "file_name"
+        return names, first_data
+    return ["file_name" if _names_media(cell) else "text" for cell in row], first_data
+
+
+def _grid_rows(
+    rows: Iterator[tuple[str, list[str]]],
+    path: Path,
+    columns: Columns,
+    needed: list[str],
+    delimiter: str | None = None,
+) -> Iterator[Row | Skipped]:
+    top = list(islice(rows, _HEADER_WITHIN))
+    header, first = _find_header([cells for _, cells in top], columns)
+    if not header:
+        return
+    positions = columns.locate(header, str(path))
+    for role in needed:
+        if role not in positions:
+            raise columns.lacking(role, header, str(path))
+    width = max(at for at, name in enumerate(header, 1) if name)
+    suffixes = "|".join(map(re.escape, _MEDIA_SUFFIXES))
+    between = re.escape(delimiter or "")
+    another_row = re.compile(rf"(?:{suffixes})(?:\"?{between}|\"?$)", re.I | re.M)
+    for place, cells in chain(top[first:], rows):
+        trimmed = [cell.strip() for cell in cells]
+        if not any(trimmed) or trimmed == header:
+            continue
+        if delimiter and any(another_row.search(cell.partition("\n")[2]) for cell in cells):
+            raise GroundlingError(f"{path}, {place} opens a quote that swallows later rows.")
+        if delimiter and len(cells) > len(header) and any(trimmed[width:]):
+            if positions.get("text") != width - 1:
+                yield Skipped(f"{path.name}, {place}", "it has more cells than the header")
+                continue
+            # A last caption, typed without quotes, with the delimiter in it.
+            trimmed[width - 1] = f"{delimiter} ".join(filter(None, trimmed[width - 1 :]))
+        yield place, {role: trimmed[at] for role, at in positions.items() if at < len(trimmed)}
