@@ -1,0 +1,41 @@
+"""The English parser: what a text asks for, where it is and what it is related to."""
+
+from groundling.language.lexicon import lemma
+from groundling.language.parser import (
+    MAX_TEXT_LENGTH,
+    find_phrases,
+    parse_expression,
+    phrase_at,
+    phrases_at,
+)
+from groundling.language.phrase import (
+    SELF,
+    UNKNOWN,
+    Direction,
+    Phrase,
+    Place,
+    Relation,
+    RelationKind,
+    Span,
+    Triad,
+)
+from groundling.language.tokens import words
+
+__all__ = [
+    "MAX_TEXT_LENGTH",
+    "SELF",
+    "UNKNOWN",
+    "Direction",
+    "Phrase",
+    "Place",
+    "Relation",
+    "RelationKind",
+    "Span",
+    "Triad",
+    "find_phrases",
+    "lemma",
+    "parse_expression",
+    "phrase_at",
+    "phrases_at",
+    "words",
+]

@@ -1,0 +1,159 @@
+"""Group tagged tokens into noun phrases, place phrases and the words between them."""
+
+from dataclasses import dataclass
+
+from groundling.language import vocabulary as v
+from groundling.language.lexicon import is_plural, lemma
+from groundling.language.tokens import Token
+
+_MAX_TOKENS = 16  # in one chunk, so that a heap of nouns cannot make one huge phrase
+_OPENERS = ("DET", "NUM", "ORD", "ADJ", "NOUN", "PLACE")
+# In a run-on list, these finish a name ("olive oil", "chicken stock") and never start a new one.
+_SECOND_WORDS = v.word_set("""oil sauce powder juice paste stock broth seed leaf flake starch
+    vinegar breast thigh wing crumb mixture slice piece ball ring cheese cream pepper yolk zest
+    extract sheet pan dish processor bowl bean sprout wrapper cube strip fillet mix batter dough
+    wine syrup noodle tray pot board paper towel wrap bun patty chop shell""")
+_NAME_STARTERS = v.word_set("""soy sesame olive lemon lime sea bell vegetable corn coconut peanut
+    spring oyster fish tomato chili chilli curry bread bay ground parmesan mozzarella""")
+
+
+@dataclass(slots=True)
+class Chunk:
+    """Tokens first to last, exclusive. `kind` is THING, WHERE, LOOK (adjectives), or a tag."""
+
+    kind: str
+    first: int
+    last: int
+    tokens: list[Token]
+
+    @property
+    def words(self) -> list[str]:
+        return [token.word for token in self.tokens]
+
+    @property
+    def noun(self) -> str:
+        """The last noun, as written."""
+        return next((t.word for t in reversed(self.tokens) if t.tag == "NOUN"), "")
+
+    @property
+    def head(self) -> str:
+        return lemma(self.noun.rpartition(" ")[2])
+
+
+def _is_place_word(token: Token) -> bool:
+    return token.tag in ("DET", "PLACE", "ORD") or token.word in v.PLACE_FILLERS
+
+
+def _continues(run: list[Token], token: Token, after: Token | None, in_list: bool) -> bool:
+    """Whether a token belongs to the noun phrase under way."""
+    last = run[-1]
+    next_tag = after.tag if after else "STOP"
+    if token.word in v.PLACE_FILLERS and last.tag in ("PLACE", "DET", "ORD"):
+        return True
+    if last.tag == "NOUN" and not all(map(_is_place_word, run)):
+        if token.tag == "ADJ":  # "snow covered hill", but "man | red shirt"
+            joins = token.word.endswith("ed") and token.word not in (*v.COLOURS, "striped")
+            return joins and not in_list and next_tag == "NOUN" and last.word not in v.PEOPLE
+        if token.tag != "NOUN":
+            return False
+        if last.word in v.PEOPLE and lemma(token.word) in v.CLOTHES and last.word != "baby":
+            return False
+        if in_list:
+            paired = lemma(token.word) in _SECOND_WORDS and last.word not in (
+                "salt",
+                "oil",
+                "sauce",
+            )
+            named = last.word in _NAME_STARTERS and token.word not in _NAME_STARTERS
+            return not is_plural(last.word) and (paired or named or run[0].word in ("a", "an"))
+        return True
+    if token.tag in ("CONJ", "COMMA"):  # "black and white dog"
+        return (
+            last.tag == "ADJ"
+            and next_tag in ("ADJ", "CONJ")
+            and token.word in ("and", "or", "&", ",")
+        )
+    if token.tag == "ADV":
+        return last.tag in ("DET", "ADJ") and next_tag in ("ADJ", "PLACE")
+    if token.tag == "DET":
+        return last.word == "all" or token.word == "few"
+    if token.tag == "PLACE" and last.tag == "ADJ":
+        return next_tag in ("NOUN", "ADJ", "PLACE") and (len(run) > 1 or next_tag != "PLACE")
+    return token.tag in _OPENERS
+
+
+def _kind(run: list[Token]) -> str:
+    if all(map(_is_place_word, run)) and any(t.tag in ("PLACE", "ORD") for t in run):
+        return "WHERE"
+    if any(token.tag == "NOUN" for token in run):
+        return "THING"
+    return "LOOK" if any(t.tag in ("ADJ", "NUM") for t in run) else "ADV"
+
+
+def _promote_last_adjective(run: list[Token]) -> None:
+    """After "a", the last word names a thing whatever the lexicon says: "a marine", "a mobile"."""
+    last = run[-1]
+    known = last.word in v.COLOURS or last.word in v.SIZES or last.word in v.PATTERNS
+    if run[0].word in ("a", "an", "the") and last.tag == "ADJ" and not known:
+        if last.word not in ("other", "same", "next") and not last.word.endswith(("ed", "est")):
+            last.tag = "NOUN"
+
+
+def _place_prefix(run: list[Token], previous: Chunk | None) -> int:
+    """Length of a leading place that belongs to an earlier thing: "man on *left* blue shirt"."""
+    length = next((i for i, token in enumerate(run) if not _is_place_word(token)), 0)
+    if previous is None or not any(token.tag == "PLACE" for token in run[:length]):
+        return 0
+    if previous.kind == "THING" and run[0].tag != "DET":
+        return length
+    if previous.words[0] in ("on", "in", "at", "to", "from"):
+        rest = run[length:]
+        worn = lemma(rest[-1].word) in v.CLOTHES or rest[-1].word in ("hair", *v.PEOPLE)
+        if rest[0].tag in ("ADJ", "NUM") or (worn and previous.words[0] != "to"):
+            return length
+    return 0
+
+
+def chunk(tokens: list[Token]) -> list[Chunk]:
+    chunks: list[Chunk] = []
+    i, in_list, is_first = 0, False, True
+    while i < len(tokens):
+        token = tokens[i]
+        if is_first and token.tag not in ("ADV", "SUB", "ADJ"):
+            in_list, is_first = token.tag == "VERB" and token.word in v.INSTRUCTIONS, False
+        is_first |= token.tag == "STOP"
+        run = [token]
+        if token.tag not in _OPENERS:
+            chunks.append(Chunk(token.tag, i, i + 1, run))
+            i += 1
+            continue
+        while len(run) < _MAX_TOKENS and (end := i + len(run)) < len(tokens):
+            after = tokens[end + 1] if end + 1 < len(tokens) else None
+            if not _continues(run, tokens[end], after, in_list):
+                break
+            run.append(tokens[end])
+        run = run[: _place_prefix(run, chunks[-1] if chunks else None) or None]
+        _promote_last_adjective(run)
+        chunks.append(Chunk(_kind(run), i, i + len(run), run))
+        i += len(run)
+    return _join_partitives(chunks)
+
+
+def _join_partitives(chunks: list[Chunk]) -> list[Chunk]:
+    """Make one chunk of "a group of people", "a slice of pizza" or "the back of a chair"."""
+    joined: list[Chunk] = []
+    for current in chunks:
+        joined.append(current)
+        if len(joined) < 3 or current.kind != "THING" or joined[-2].words != ["of"]:
+            continue
+        part, before = joined[-3], joined[-4].kind if len(joined) > 3 else "STOP"
+        if part.kind == "WHERE":
+            # "Left of the jar" and "at the top of the hill" are relations.
+            sided = part.words[-1] in ("left", "right", "front") and part.words != ["the", "front"]
+            joins = before == "STOP" and not sided and current.head not in v.PICTURES
+        else:
+            joins = part.head in v.GROUPS or part.head in v.PORTIONS or part.words[-1] in v.NUMBERS
+        tokens = [token for piece in joined[-3:] for token in piece.tokens]
+        if joins and len(tokens) <= _MAX_TOKENS:
+            joined[-3:] = [Chunk("THING", part.first, current.last, tokens)]
+    return joined

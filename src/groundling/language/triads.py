@@ -1,0 +1,50 @@
+"""The (target, reference, relation) triads of Sun et al., one for each cue in a phrase."""
+
+from collections.abc import Sequence
+
+from groundling.language import vocabulary as v
+from groundling.language.phrase import SELF, UNKNOWN, Place, Relation, Triad
+
+_ORDINAL_WORDS = {rank: word for word, rank in v.ORDINALS.items()}
+_BASE_SIZES = {
+    form: base
+    for base, forms in {
+        "big": "bigger biggest", "large": "larger largest", "tall": "taller tallest",
+        "long": "longer longest", "small": "smaller smallest", "little": "littler littlest",
+        "tiny": "tiniest", "short": "shorter shortest",
+    }.items()
+    for form in forms.split()
+}  # fmt: skip
+
+
+def _relation_word(relation: Relation) -> str:
+    """One word for a relation, since the paper methods look each slot up in a vocabulary."""
+    words = relation.words.split()
+    if relation.negated and relation.kind == "has":
+        return "without"
+    if words[-1] == "of" and len(words) > 1:  # "to the left of"
+        return next((word for word in reversed(words) if word in v.POSITIONS), words[0])
+    return (
+        words[-1] if words[-1] in v.PREPOSITIONS and words[-1] not in ("to", "from") else words[0]
+    )
+
+
+def build_triads(
+    head: str, adjectives: Sequence[str], places: Sequence[Place], relations: Sequence[Relation]
+) -> tuple[Triad, ...]:
+    """Relations come first, then places, then adjectives: the paper's order of preference."""
+    target = head or UNKNOWN
+    triads = [
+        Triad(target, landmark.head or UNKNOWN, _relation_word(relation))
+        for relation in relations
+        for landmark in relation.landmarks
+    ]
+    cues: list[str] = []
+    for direction, rank in places:
+        if rank > 1:
+            cues.append(_ORDINAL_WORDS.get(rank, str(rank)))
+        if direction not in ("large", "small"):  # the adjective itself follows
+            cues.append(direction)
+    cues += [_BASE_SIZES.get(word, word) for word in adjectives]
+    triads += [Triad(target, target, cue) for cue in cues]
+    return tuple(dict.fromkeys(triads)) or (Triad(target, target, SELF),)
