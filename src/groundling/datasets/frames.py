@@ -1,21 +1,43 @@
 """A source into its pixels."""
 
+from dataclasses import dataclass
+
 from groundling.datasets.example import Source
 from groundling.errors import GroundlingError
-from groundling.media.clips import Frame
-from groundling.media.photos import open_photo
+from groundling.media.clips import frames_at, is_clip
+from groundling.media.containers import read_timeline
+from groundling.media.photos import Photo, open_photo
 
-__all__ = ["Frame", "read_frames"]
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A picture and, if it is from a clip, its place there."""
+
+    photo: Photo
+    time: float | None = None  # seconds from the start of the whole clip
+    index: int | None = None  # from 0
 
 
 def read_frames(source: Source, count: int) -> list[Frame]:
-    """One frame for a photo; for a stretch of clip, the middle frames of `count` equal parts."""
+    """One frame for a photo; for a stretch of clip, the middle frames of `count` equal parts.
+
+    A stretch with fewer frames than `count` gives some of them more than once.
+    """
     if source.member is not None:
-        offset, length = source.member
-        try:
-            with source.path.open("rb") as shard:
-                shard.seek(offset)
-                return [Frame(open_photo(shard.read(length), name=source.name))]
-        except OSError as error:
-            raise GroundlingError(f"Cannot read {source.path}: {error.strerror}.") from error
-    return [Frame(open_photo(source.path))]
+        return [Frame(open_photo(_member_bytes(source, *source.member), name=source.name))]
+    if not is_clip(source.path):
+        return [Frame(open_photo(source.path))]
+    duration = read_timeline(source.path).duration
+    start = source.start or 0.0
+    end = max(start, duration if source.end is None else min(source.end, duration))
+    times = [start + (part + 0.5) * (end - start) / count for part in range(count)]
+    return [Frame(frame.photo, frame.time, frame.index) for frame in frames_at(source.path, times)]
+
+
+def _member_bytes(source: Source, offset: int, length: int) -> bytes:
+    try:
+        with source.path.open("rb") as shard:
+            shard.seek(offset)
+            return shard.read(length)
+    except OSError as error:
+        raise GroundlingError(f"Cannot read {source.path}: {error.strerror}.") from error

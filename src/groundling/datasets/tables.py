@@ -14,11 +14,10 @@ from groundling.datasets.example import Skipped
 from groundling.errors import GroundlingError
 from groundling.media.clips import CLIP_SUFFIXES
 from groundling.media.photos import PHOTO_SUFFIXES
-from groundling.media.text_files import open_text
+from groundling.media.text_files import MAX_TEXT_LENGTH, open_text
 
 MANIFEST_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (*MANIFEST_SUFFIXES, ".csv", ".tsv", ".xlsx")
-MAX_LINE_LENGTH = 16_000_000  # characters; a line may hold the true boxes of a whole clip
 _HEADER_WITHIN = 50  # rows
 _MEDIA_SUFFIXES = tuple(sorted(PHOTO_SUFFIXES | CLIP_SUFFIXES))
 
@@ -34,7 +33,11 @@ def read_rows(path: Path, columns: Columns, need_text: bool) -> Iterator[Row | S
         return record_rows(_manifest_records(path), path, columns, needed)
     if suffix == ".xlsx":
         return _sheet_rows(path, columns, needed)
-    return _csv_rows(path, columns, needed)
+    if suffix in (".csv", ".tsv", ".txt"):
+        return _csv_rows(path, columns, needed)
+    raise GroundlingError(
+        f"Cannot read {path}: captions come as .jsonl, .csv, .tsv, .xlsx, .json, .tar or a folder."
+    )
 
 
 def record_rows(
@@ -63,10 +66,10 @@ def record_rows(
 
 def _lines(path: Path) -> Iterator[str]:
     with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
-            if len(line.rstrip("\n")) > MAX_LINE_LENGTH:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_TEXT_LENGTH + 1), ""), 1):
+            if len(line.rstrip("\n")) > MAX_TEXT_LENGTH:
                 raise GroundlingError(
-                    f"{path}, line {number} is past the limit of {MAX_LINE_LENGTH:,} characters."
+                    f"{path}, line {number} is past the limit of {MAX_TEXT_LENGTH:,} characters."
                 )
             yield line.lstrip("\ufeff")  # files joined end to end keep their byte-order marks
 

@@ -1,6 +1,7 @@
 """Any pixel format into the 8-bit RGB picture that a viewer would show."""
 
 import io
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -21,8 +22,9 @@ def image_to_rgb(image: Image.Image) -> Image.Image:
         from PIL import ImageCms
 
         # Ink amounts mean little without their profile: plain conversion is garish.
-        screen = ImageCms.createProfile("sRGB")
-        image = ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB")  # type: ignore[assignment]
+        with suppress(ImageCms.PyCMSError):  # viewers, too, pass over a profile that is unusable
+            inks, screen = io.BytesIO(profile), ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, inks, screen, outputMode="RGB") or image
     return image if image.mode == "RGB" else image.convert("RGB")
 
 

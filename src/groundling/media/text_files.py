@@ -1,11 +1,16 @@
 """Opening users' text files."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from groundling.errors import GroundlingError
+
+# Characters in a file of captions or subtitles, and in a line of a table, which may hold the true
+# boxes of a whole clip.
+MAX_TEXT_LENGTH = 16_000_000
 
 
 @contextmanager
@@ -18,3 +23,22 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise GroundlingError(f"{path} is not UTF-8 text; save it again as UTF-8.") from None
     except OSError as error:
         raise GroundlingError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_text(path: Path) -> str:
+    """The whole of a caption or subtitle file."""
+    with open_text(path) as file:
+        content = file.read(MAX_TEXT_LENGTH + 1)
+    if len(content) > MAX_TEXT_LENGTH:
+        raise GroundlingError(f"{path} is past the limit of {MAX_TEXT_LENGTH:,} characters.")
+    return content
+
+
+def read_json(path: Path) -> Any:
+    """The whole of a JSON file."""
+    with open_text(path) as file:
+        content = file.read()
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise GroundlingError(f"Cannot read {path} as JSON: {error}.") from error

@@ -1,0 +1,108 @@
+"""Subtitle files into timed, plain text."""
+
+import html
+import re
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from groundling.errors import GroundlingError
+from groundling.media.text_files import read_text
+
+SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+
+_TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3})\d{0,6})?"
+_TIMING = re.compile(rf"\s*{_TIME}\s*[-\u2013\u2014]{{1,3}} ?>\s*{_TIME}(?!\d)")
+_WORD_TIME = re.compile(r"<\d[\d:.]{4,16}>")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*>|\{[^{}]*\}")
+_NOT_SPEECH = re.compile(r"\[[^\[\]]*\]|[\u266a\u266b]|^\s*(?:-|>>)")  # [Music], notes, new speaker
+
+
+class Cue(NamedTuple):
+    """What is said from `start` to `end`, in seconds."""
+
+    start: float
+    end: float
+    text: str
+
+
+def read_subtitles(path: str | PathLike) -> list[Cue]:
+    """The cues that have words, in order of time, without markup or notes such as [Music]."""
+    import pysubs2
+
+    path = Path(path)
+    content = read_text(path)
+    substation = path.suffix.lower() in (".ass", ".ssa")
+    try:
+        if substation:
+            events = pysubs2.SSAFile.from_string(content, path.suffix.lower()[1:])
+        else:
+            events = pysubs2.SSAFile.from_string(_bare_cues(content, path), "srt")
+    except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError) as error:
+        raise GroundlingError(f"Cannot read {path}: it is not sound subtitles.") from error
+
+    cues = []
+    # Automatic captions time each word, and roll up: a cue repeats the last line of the one before.
+    rolling, shown = bool(_WORD_TIME.search(content)), ""
+    for event in sorted(events, key=lambda event: event.start):
+        if event.is_comment:
+            continue
+        lines = list(filter(None, map(plain_speech, re.split(r"\\[Nn]", event.text))))
+        text = " ".join(lines[1:] if rolling and lines[:1] == [shown] else lines)
+        shown = lines[-1] if lines else ""
+        if event.end < event.start:
+            raise GroundlingError(
+                f"{path}: the cue at {event.start / 1000:g} s ends before it starts."
+            )
+        if text:
+            cues.append(Cue(event.start / 1000, event.end / 1000, text))
+    return cues
+
+
+def plain_speech(line: str) -> str:
+    """A line without its markup, and without notes on sounds and speakers."""
+    line = html.unescape(_TAG.sub("", line)).replace("\\h", " ")
+    return " ".join(_NOT_SPEECH.sub(" ", line).split())
+
+
+def _bare_cues(content: str, path: Path) -> str:
+    """SRT or WebVTT as strict SRT.
+
+    pysubs2 takes whatever follows a timing line as its text, WebVTT's notes and cue names
+    included, and so too a timing line that is typed a little differently.
+    """
+    cues: list[list[str]] = []
+    in_cue = False
+    lines = content.replace("\ufeff", "").split("\n")
+    for number, line in enumerate(lines, 1):
+        if timing := _TIMING.match(line):
+            # Whatever stands right above a timing line, after a gap, is that cue's name or number.
+            if cues and in_cue and lines[number - 2].strip():
+                after_gap = number > 2 and not lines[number - 3].strip()
+                if after_gap or cues[-1][-1].strip().isdigit():
+                    cues[-1].pop()
+            cues.append(
+                [f"{_srt_time(*timing.groups()[:4])} --> {_srt_time(*timing.groups()[4:])}"]
+            )
+            in_cue = True
+        elif re.match(r"\s*-?\d[\d:.,\s]{0,30}-->", line):
+            raise GroundlingError(
+                f"{path}, line {number}: cannot make out the times {line[:60]!r}."
+            )
+        elif re.match(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)", line) and not lines[number - 2].strip():
+            in_cue = False
+        elif in_cue and line.strip():
+            cues[-1].append(_WORD_TIME.sub("", line))
+    if not cues and content.strip() and not content.lstrip().startswith("WEBVTT"):
+        raise GroundlingError(
+            f"Cannot read {path}: it has no times like 00:00:01,000 --> 00:00:02,000."
+        )
+    # The text goes on one line behind a tag, so that none of it is taken for a time or a number.
+    return "".join(
+        f"{timing}\n{{}}" + "\\N".join(text).replace(":", "&#58;") + "\n\n"
+        for timing, *text in cues
+    )
+
+
+def _srt_time(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> str:
+    return f"{hours or 0:0>2}:{minutes:0>2}:{seconds:0>2},{fraction or '':0<3}"
