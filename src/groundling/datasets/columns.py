@@ -37,6 +37,10 @@ class Columns:
     file: str | None = None
     text: str | None = None
 
+    def needed(self, need_text: bool) -> list[str]:
+        """The roles that a table must have."""
+        return ["file", "text"] if need_text or self.text else ["file"]
+
     def matching(self, role: str, header: Sequence[str]) -> list[int]:
         """The positions in `header` that could play `role`."""
         chosen = {"file": self.file, "text": self.text}.get(role)

@@ -7,6 +7,9 @@ from pathlib import Path, PureWindowsPath
 
 from groundling.datasets.example import Source
 
+# Where files are when a table gives their bare names.
+_MEDIA_FOLDERS = ("images", "photos", "clips", "videos")
+
 
 class Finder:
     """Finds files relative to one folder, looking each spelling up once."""
@@ -31,6 +34,8 @@ class Finder:
             return Source(path, name if name[0] == "/" else self._prefix + name)
         parts = name.split("/")
         found = self._loosely(parts)
+        for usual in _MEDIA_FOLDERS:
+            found = found or self._loosely([usual, *parts])
         if found is None and PureWindowsPath(name).anchor:
             # A full path from another machine: take the longest tail of it that is here.
             tails = (self._loosely(parts[at:]) for at in range(max(1, len(parts) - 32), len(parts)))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +11,12 @@ from groundling.datasets.rows import NO_CAPTION, clean_text
 from groundling.errors import GroundlingError
 from groundling.media.clips import CLIP_SUFFIXES, is_clip
 from groundling.media.photos import PHOTO_SUFFIXES
-from groundling.media.text_files import open_text
+from groundling.media.subtitles import SUBTITLE_SUFFIXES, Cue, read_subtitles
+from groundling.media.text_files import read_text
 
 MEDIA_SUFFIXES = PHOTO_SUFFIXES | CLIP_SUFFIXES
+_CAPTION_SUFFIXES = (*SUBTITLE_SUFFIXES, ".txt")  # in order of preference
+_ENGLISH_TAG = re.compile(r"\.(en|eng|english)([-_][a-z]+)?(\.(sdh|cc|default))?$")
 
 
 def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
@@ -24,54 +27,88 @@ def walk(root: Path) -> Iterator[tuple[Path, list[str]]]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(name for name in folders if _shown(name))
-        yield Path(folder), sorted(filter(_shown, files))
+        folders[:] = sorted(filter(is_shown, folders))
+        yield Path(folder), sorted(filter(is_shown, files))
 
 
-def _shown(name: str) -> bool:
+def is_shown(name: str) -> bool:
+    """False for hidden files, and for the litter that macOS and Office leave."""
     return not name.startswith((".", "~$", "__MACOSX"))
 
 
-def folder_examples(root: Path, need_text: bool) -> Iterator[Example | Skipped]:
-    """Every photo and clip under `root`."""
-    for folder, names in walk(root):
-        beside = {name.lower(): name for name in names}
+def media_under(folder: Path, root: Path) -> Iterator[tuple[Source, Path | None]]:
+    """Each photo and clip under `folder`, named from `root`, and the caption file beside it."""
+    for parent, names in walk(folder):
+        beside = _caption_files(names)
+        prefix = "".join(f"{part}/" for part in parent.relative_to(root).parts)
         for name in names:
-            path = folder / name
-            if path.suffix.lower() in MEDIA_SUFFIXES:
-                source = Source(path, path.relative_to(root).as_posix())
-                yield from _captioned(source, beside, need_text)
+            if (path := parent / name).suffix.lower() in MEDIA_SUFFIXES:
+                yield Source(path, prefix + name), _caption_file(path, beside)
 
 
-def file_examples(path: Path, need_text: bool) -> Iterator[Example | Skipped]:
-    """One photo or clip."""
-    beside = {other.name.lower(): other.name for other in sorted(path.parent.iterdir())}
-    return _captioned(Source(path, path.name), beside, need_text)
+def media_file(path: Path) -> tuple[Source, Path | None]:
+    """One photo or clip, and the caption file beside it."""
+    beside = _caption_files(sorted(other.name for other in path.parent.iterdir()))
+    return Source(path, path.name), _caption_file(path, beside)
 
 
-def _captioned(
-    source: Source, beside: dict[str, str], need_text: bool
+def _caption_files(names: list[str]) -> dict[tuple[str, str], str]:
+    """(stem, suffix) in lower case -> name. `clip.en.srt` stands in for `clip.srt`."""
+    files = {}
+    for name in names:
+        stem, dot, suffix = name.lower().rpartition(".")
+        if dot + suffix in _CAPTION_SUFFIXES:
+            files[stem, dot + suffix] = name
+            files.setdefault((_ENGLISH_TAG.sub("", stem), dot + suffix), name)
+    return files
+
+
+def _caption_file(path: Path, beside: dict[tuple[str, str], str]) -> Path | None:
+    for suffix in _CAPTION_SUFFIXES if is_clip(path) else (".txt",):
+        for stem in (path.name, path.stem):
+            if name := beside.get((stem.lower(), suffix)):
+                return path.with_name(name)
+    return None
+
+
+def captioned_examples(
+    media: Iterable[tuple[Source, Path | None]], need_text: bool
 ) -> Iterator[Example | Skipped]:
-    try:
-        examples = _read_beside(source, beside)
-    except GroundlingError as error:
-        yield Skipped(source.name, str(error))
-        return
-    if examples:
-        yield from examples
-    else:
-        yield Skipped(source.name, NO_CAPTION) if need_text else Example(source, "", source.name)
+    """An example for each line of a .txt file, and for each cue of subtitles or narration."""
+    for source, captions in media:
+        try:
+            if captions and captions.suffix.lower() == ".txt":
+                yield from whole_examples(source, caption_lines(read_text(captions)), need_text)
+            elif cues := _cues(source, captions, need_text):
+                for start, end, text in cues:
+                    stretch = replace(source, start=start, end=end)
+                    yield Example(stretch, clean_text(text), source.name)
+            else:
+                yield from whole_examples(source, [], need_text)
+        except GroundlingError as error:
+            yield Skipped(source.name, str(error))
 
 
-def _read_beside(source: Source, beside: dict[str, str]) -> list[Example]:
-    path = source.path
-    for stem in (path.name, path.stem):
-        if name := beside.get(f"{stem}.txt".lower()):
-            with open_text(path.with_name(name)) as file:
-                return [Example(source, text, source.name) for text in caption_lines(file.read())]
+def _cues(source: Source, subtitles: Path | None, need_text: bool) -> list[Cue]:
+    if subtitles:
+        return read_subtitles(subtitles)
+    if need_text and is_clip(source.path):
+        from groundling.media.speech import transcribe
+
+        return transcribe(source.path)
     return []
 
 
+def whole_examples(
+    source: Source, texts: list[str], need_text: bool
+) -> Iterator[Example | Skipped]:
+    """An example for each text about the whole of `source`."""
+    if need_text and not texts:
+        yield Skipped(source.name, NO_CAPTION)
+    else:
+        yield from (Example(source, text, source.name) for text in texts or [""])
+
+
 def caption_lines(content: str) -> list[str]:
-    """A caption a line. Lines without a letter, such as YOLO's box labels, are not captions."""
-    return [clean_text(line) for line in content.splitlines() if re.search(r"[^\W\d_]{2}", line)]
+    """A caption a line. Lines without a word, such as YOLO's box labels, are not captions."""
+    return [clean_text(line) for line in content.split("\n") if re.search(r"[^\W\d_]{2}", line)]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from groundling.datasets.example import Source
-from groundling.errors import GroundlingError
 from groundling.media.clips import frames_at, is_clip
 from groundling.media.containers import read_timeline
 from groundling.media.photos import Photo, open_photo
+from groundling.media.text_files import os_errors
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,10 @@ def read_frames(source: Source, count: int) -> list[Frame]:
     A stretch with fewer frames than `count` gives some of them more than once.
     """
     if source.member is not None:
-        return [Frame(open_photo(_member_bytes(source, *source.member), name=source.name))]
+        offset, length = source.member
+        with os_errors(source.path), source.path.open("rb") as shard:
+            shard.seek(offset)
+            return [Frame(open_photo(shard.read(length), name=source.name))]
     if not is_clip(source.path):
         return [Frame(open_photo(source.path))]
     duration = read_timeline(source.path).duration
@@ -32,12 +35,3 @@ def read_frames(source: Source, count: int) -> list[Frame]:
     end = max(start, duration if source.end is None else min(source.end, duration))
     times = [start + (part + 0.5) * (end - start) / count for part in range(count)]
     return [Frame(frame.photo, frame.time, frame.index) for frame in frames_at(source.path, times)]
-
-
-def _member_bytes(source: Source, offset: int, length: int) -> bytes:
-    try:
-        with source.path.open("rb") as shard:
-            shard.seek(offset)
-            return shard.read(length)
-    except OSError as error:
-        raise GroundlingError(f"Cannot read {source.path}: {error.strerror}.") from error

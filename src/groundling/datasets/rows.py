@@ -47,7 +47,7 @@ def row_examples(
             if not isinstance(cells.get("file"), str) or not (name := cells["file"].strip()):
                 raise ValueError("it names no file")
             source = _stretch(finder.find(name) or Source(table.parent / name, name), cells)
-            texts = _texts(cells.get("text"))
+            texts = cell_texts(cells.get("text"))
             if not texts and need_text:
                 raise ValueError(NO_CAPTION)
         except ValueError as error:
@@ -70,7 +70,8 @@ def _word(cell: Any) -> str:
     return "" if cell is None else clean_text(str(cell))
 
 
-def _texts(cell: Any) -> list[str]:
+def cell_texts(cell: Any) -> list[str]:
+    """The captions in a cell, which in JSON may be a list."""
     texts = [text for text in (cell if isinstance(cell, list) else [cell]) if text is not None]
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("its caption is not text")

@@ -28,7 +28,7 @@ Row = tuple[str, dict[str, Any]]
 def read_rows(path: Path, columns: Columns, need_text: bool) -> Iterator[Row | Skipped]:
     """Stream a table's rows. One that cannot be made out comes as `Skipped`."""
     suffix = path.suffix.lower()
-    needed = ["file", "text"] if need_text or columns.text else ["file"]
+    needed = columns.needed(need_text)
     if suffix in MANIFEST_SUFFIXES:
         return record_rows(_manifest_records(path), path, columns, needed)
     if suffix == ".xlsx":

@@ -6,6 +6,7 @@ manifest
     One target for each entry of a row's `truth`. `slot` is its position there.
 refcoco
     One case and one target for each sentence. `label` is the COCO category.
+    The benchmark's split is spelled "scheme:part", such as "unc:val".
     ids: image_id, ref_id, ann_id, sent_id.
 flickr30k
     One case for each sentence with a boxed phrase, and one target for each such phrase, in
@@ -27,7 +28,7 @@ activitynet
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -89,3 +90,20 @@ class Benchmark:
         return any(
             len(target.boxes) for case in self.cases + self.missing for target in case.targets
         )
+
+
+def as_boxes(written: Any) -> np.ndarray:
+    """Lists of numbers from a file -> (N, 4), or ValueError."""
+    if written == []:
+        return NO_BOXES
+    try:
+        boxes = np.array(written, dtype=float, ndmin=2)
+    except (TypeError, ValueError):
+        boxes = np.zeros(0)
+    if (
+        boxes.shape[1:] != (4,)
+        or not np.isfinite(boxes).all()
+        or (boxes[:, 2:] < boxes[:, :2]).any()
+    ):
+        raise ValueError("its boxes are not lists of x1, y1, x2, y2")
+    return boxes

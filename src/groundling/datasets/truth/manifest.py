@@ -1,33 +1,30 @@
 """The `truth` lists of a manifest."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from groundling.datasets.columns import Columns
 from groundling.datasets.example import Example, Skipped
-from groundling.datasets.finder import Finder
-from groundling.datasets.rows import row_examples, seconds
-from groundling.datasets.tables import read_rows
-from groundling.datasets.truth.benchmark import NO_BOXES, Case, Target
+from groundling.datasets.locate import Table
+from groundling.datasets.rows import seconds
+from groundling.datasets.truth.benchmark import Benchmark, Case, Target, as_boxes
 
 
-def manifest_cases(table: Path, split: str | None, columns: Columns) -> Iterator[Case | Skipped]:
+def read(table: Table, name: str, split: str | None, columns: Columns) -> Benchmark:
     """A case for each row."""
-    rows = read_rows(table, columns, need_text=True)
-    for item in row_examples(rows, table, Finder(table.parent), split=split, need_text=True):
+    benchmark = Benchmark(name, split, "manifest", [])
+    for item in table.examples(columns, need_text=True):
         if isinstance(item, Skipped):
-            yield item
+            benchmark.skipped.append(item)
             continue
         example, cells = item
         try:
-            yield _case(example, cells)
+            benchmark.cases.append(_case(example, cells))
         except (ValueError, OverflowError, RecursionError) as error:
-            yield Skipped(example.source.name, f"{error} (for {example.text[:60]!r})")
+            reason = f"{error} (for {example.text[:60]!r})"
+            benchmark.skipped.append(Skipped(example.source.name, reason))
+    return benchmark
 
 
 def _case(example: Example, cells: dict[str, Any]) -> Case:
@@ -55,21 +52,5 @@ def _target(entry: dict[str, Any], slot: int, text: str) -> Target:
         raise ValueError("a phrase is not text")
     label = None if label is None else str(label)
     return Target(
-        phrase, _boxes(entry.get("boxes")), span, label, frame, seconds(entry.get("time")), slot
+        phrase, as_boxes(entry.get("boxes")), span, label, frame, seconds(entry.get("time")), slot
     )
-
-
-def _boxes(written: Any) -> np.ndarray:
-    if written == []:
-        return NO_BOXES
-    try:
-        boxes = np.array(written, dtype=float, ndmin=2)
-    except (TypeError, ValueError):
-        boxes = np.zeros(0)
-    if (
-        boxes.shape[1:] != (4,)
-        or not np.isfinite(boxes).all()
-        or (boxes[:, 2:] < boxes[:, :2]).any()
-    ):
-        raise ValueError("its boxes are not lists of x1, y1, x2, y2")
-    return boxes
