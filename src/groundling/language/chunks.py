@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 from groundling.language import vocabulary as v
 from groundling.language.lexicon import is_plural, lemma
+from groundling.language.tags import FIXED_TAGS
 from groundling.language.tokens import Token
 
 _MAX_TOKENS = 16  # in one chunk, so that a heap of nouns cannot make one huge phrase
 _OPENERS = ("DET", "NUM", "ORD", "ADJ", "NOUN", "PLACE")
-# In a run-on list, these finish a name ("olive oil", "chicken stock") and never start a new one.
-_SECOND_WORDS = v.word_set("""oil sauce powder juice paste stock broth seed leaf flake starch
-    vinegar breast thigh wing crumb mixture slice piece ball ring cheese cream pepper yolk zest
-    extract sheet pan dish processor bowl bean sprout wrapper cube strip fillet mix batter dough
-    wine syrup noodle tray pot board paper towel wrap bun patty chop shell""")
-_NAME_STARTERS = v.word_set("""soy sesame olive lemon lime sea bell vegetable corn coconut peanut
-    spring oyster fish tomato chili chilli curry bread bay ground parmesan mozzarella""")
+# In a run-on list, these finish a name ("olive *oil*"), start one ("*soy* milk") or stand alone.
+_NAME_ENDERS = v.word_set("""oil sauce powder juice paste stock broth seed leaf flake starch vinegar
+    breast thigh wing crumb mixture slice piece ball ring cheese cream yolk zest extract sheet pan
+    dish processor bowl bean sprout wrapper cube strip fillet mix batter dough wine syrup noodle
+    tray pot board paper towel wrap bun patty chop shell""")
+_NAME_STARTERS = v.word_set("""soy sesame olive sea bell cayenne vegetable coconut peanut spring
+    oyster chili chilli curry bay ground parmesan mozzarella""")
+_NEVER_MODIFIERS = v.word_set("salt oil sauce sugar flour water butter powder juice paste vinegar")
+_OWNERS = v.word_set("man woman guy person girl boy lady dude")
 
 
 @dataclass(slots=True)
@@ -44,11 +47,26 @@ def _is_place_word(token: Token) -> bool:
     return token.tag in ("DET", "PLACE", "ORD") or token.word in v.PLACE_FILLERS
 
 
-def _continues(run: list[Token], token: Token, after: Token | None, in_list: bool) -> bool:
+def _is_list_break(last: Token, token: Token, following: list[Token]) -> bool:
+    """Whether two nouns of an instruction are separate items: "add flour | corn starch | salt"."""
+    if is_plural(last.word) or last.word in _NEVER_MODIFIERS:
+        return lemma(token.word) not in ("mixture", "pan", "bowl", "pot")
+    if lemma(token.word) in _NAME_ENDERS or last.word in _NAME_STARTERS:
+        return False
+    tags = [after.tag for after in following]
+    return tags[:1] in (["NOUN"], ["ADJ"]) or (tags[:1] == ["CONJ"] and tags[1:] != ["VERB"])
+
+
+def _continues(run: list[Token], token: Token, following: list[Token], in_list: bool) -> bool:
     """Whether a token belongs to the noun phrase under way."""
     last = run[-1]
-    next_tag = after.tag if after else "STOP"
+    next_tag = following[0].tag if following else "STOP"
     if token.word in v.PLACE_FILLERS and last.tag in ("PLACE", "DET", "ORD"):
+        return True
+    compares = token.word in v.NEARER | v.FARTHER and next_tag == "PREP"
+    if compares and last.tag != "DET" and following[0].word.endswith(("to", "from")):
+        return False  # "back row | closest to the door"
+    if last.word == "half" and token.tag == "DET":
         return True
     if last.tag == "NOUN" and not all(map(_is_place_word, run)):
         if token.tag == "ADJ":  # "snow covered hill", but "man | red shirt"
@@ -56,17 +74,11 @@ def _continues(run: list[Token], token: Token, after: Token | None, in_list: boo
             return joins and not in_list and next_tag == "NOUN" and last.word not in v.PEOPLE
         if token.tag != "NOUN":
             return False
-        if last.word in v.PEOPLE and lemma(token.word) in v.CLOTHES and last.word != "baby":
-            return False
-        if in_list:
-            paired = lemma(token.word) in _SECOND_WORDS and last.word not in (
-                "salt",
-                "oil",
-                "sauce",
-            )
-            named = last.word in _NAME_STARTERS and token.word not in _NAME_STARTERS
-            return not is_plural(last.word) and (paired or named or run[0].word in ("a", "an"))
-        return True
+        if last.word in _OWNERS:  # "man | baseball cap", but "woman skier"
+            return lemma(token.word) in v.PEOPLE | v.BODY_PARTS
+        return not (
+            in_list and run[0].word not in ("a", "an") and _is_list_break(last, token, following)
+        )
     if token.tag in ("CONJ", "COMMA"):  # "black and white dog"
         return (
             last.tag == "ADJ"
@@ -93,25 +105,26 @@ def _kind(run: list[Token]) -> str:
 def _promote_last_adjective(run: list[Token]) -> None:
     """After "a", the last word names a thing whatever the lexicon says: "a marine", "a mobile"."""
     last = run[-1]
-    known = last.word in v.COLOURS or last.word in v.SIZES or last.word in v.PATTERNS
-    if run[0].word in ("a", "an", "the") and last.tag == "ADJ" and not known:
-        if last.word not in ("other", "same", "next") and not last.word.endswith(("ed", "est")):
-            last.tag = "NOUN"
+    describes = last.word in FIXED_TAGS or " " in last.word or last.word.endswith(("ed", "est"))
+    if run[0].word in ("a", "an", "the") and last.tag == "ADJ" and not describes:
+        last.tag = "NOUN"
 
 
-def _place_prefix(run: list[Token], previous: Chunk | None) -> int:
+def _place_prefix(run: list[Token], earlier: list[Chunk]) -> int:
     """Length of a leading place that belongs to an earlier thing: "man on *left* blue shirt"."""
     length = next((i for i, token in enumerate(run) if not _is_place_word(token)), 0)
-    if previous is None or not any(token.tag == "PLACE" for token in run[:length]):
+    if not earlier or not any(token.tag == "PLACE" for token in run[:length]):
         return 0
-    if previous.kind == "THING" and run[0].tag != "DET":
+    before, rest = earlier[-1], run[length:]
+    if before.kind in ("THING", "WHERE", "LOOK") and run[0].tag != "DET":
         return length
-    if previous.words[0] in ("on", "in", "at", "to", "from"):
-        rest = run[length:]
-        worn = lemma(rest[-1].word) in v.CLOTHES or rest[-1].word in ("hair", *v.PEOPLE)
-        if rest[0].tag in ("ADJ", "NUM") or (worn and previous.words[0] != "to"):
-            return length
-    return 0
+    if before.words == ["from"] and any(t.tag == "ORD" for c in earlier[-3:] for t in c.tokens):
+        return length  # "second from *left* suitcase"
+    # "On the left table" is one phrase, but nobody is on a shirt.
+    noun = lemma(rest[-1].word)
+    personal = noun in v.CLOTHES or noun in v.PEOPLE or noun == "hair"
+    terse = rest[0].tag == "ADJ" and (run[0].tag != "DET" or rest[-1].tag != "NOUN")
+    return length if before.words[0] in ("on", "in", "at") and (personal or terse) else 0
 
 
 def chunk(tokens: list[Token]) -> list[Chunk]:
@@ -123,16 +136,16 @@ def chunk(tokens: list[Token]) -> list[Chunk]:
             in_list, is_first = token.tag == "VERB" and token.word in v.INSTRUCTIONS, False
         is_first |= token.tag == "STOP"
         run = [token]
-        if token.tag not in _OPENERS:
+        qualifies = token.word.endswith("ly") and [t.tag for t in tokens[i + 1 : i + 2]] == ["ADJ"]
+        if token.tag not in _OPENERS and not (token.tag == "ADV" and qualifies):
             chunks.append(Chunk(token.tag, i, i + 1, run))
             i += 1
             continue
         while len(run) < _MAX_TOKENS and (end := i + len(run)) < len(tokens):
-            after = tokens[end + 1] if end + 1 < len(tokens) else None
-            if not _continues(run, tokens[end], after, in_list):
+            if not _continues(run, tokens[end], tokens[end + 1 : end + 3], in_list):
                 break
             run.append(tokens[end])
-        run = run[: _place_prefix(run, chunks[-1] if chunks else None) or None]
+        run = run[: _place_prefix(run, chunks) or None]
         _promote_last_adjective(run)
         chunks.append(Chunk(_kind(run), i, i + len(run), run))
         i += len(run)
@@ -149,10 +162,11 @@ def _join_partitives(chunks: list[Chunk]) -> list[Chunk]:
         part, before = joined[-3], joined[-4].kind if len(joined) > 3 else "STOP"
         if part.kind == "WHERE":
             # "Left of the jar" and "at the top of the hill" are relations.
-            sided = part.words[-1] in ("left", "right", "front") and part.words != ["the", "front"]
-            joins = before == "STOP" and not sided and current.head not in v.PICTURES
+            sided = part.words[-1] in ("left", "right")
+            joins = before == "STOP" and not sided and current.head not in (*v.PICTURES, "screen")
         else:
-            joins = part.head in v.GROUPS or part.head in v.PORTIONS or part.words[-1] in v.NUMBERS
+            counts = part.words[-1] in ("all", "some", "both", "each", *v.NUMBERS)
+            joins = counts or part.head in v.GROUPS or part.head in v.PORTIONS
         tokens = [token for piece in joined[-3:] for token in piece.tokens]
         if joins and len(tokens) <= _MAX_TOKENS:
             joined[-3:] = [Chunk("THING", part.first, current.last, tokens)]

@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 
 from groundling.language.vocabulary import PAIRED, word_set
 
@@ -11,18 +12,22 @@ IRREGULAR_PLURALS = {
     "leaves": "leaf", "knives": "knife", "wives": "wife", "buses": "bus", "busses": "bus",
     "lenses": "lens", "larvae": "larva", "nuclei": "nucleus", "skis": "ski", "taxis": "taxi",
     "vertebrae": "vertebra", "antennae": "antenna", "octopi": "octopus", "menus": "menu",
-    "emus": "emu", "tutus": "tutu", "axes": "axe",
+    "emus": "emu", "tutus": "tutu", "axes": "axe", "chilies": "chili", "chillies": "chilli",
+    "brownies": "brownie", "quiches": "quiche",
 }  # fmt: skip
 _SINGULARS = PAIRED | word_set("""lens series species news molasses ramen specimen abdomen omen
     stamen lumen bitumen canvas atlas gas christmas pancreas thermos rhinoceros""")
-_PLURAL_ENDINGS = (("s", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("es", ""))
+_PLURAL_ENDINGS = (
+    ("s", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("oes", "o"), ("ses", "s"), ("xes", "x"),
+    ("zes", "z"), ("hes", "h"),
+)  # fmt: skip
 
 
 @cache
 def _tags() -> dict[str, str]:
     """Brill's lexicon as TextBlob ships it. Importing TextBlob itself would take seconds."""
     path = distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
-    lines = path.read_text(encoding="utf-8").splitlines()
+    lines = Path(str(path)).read_text(encoding="utf-8").splitlines()
     return dict(line.partition(" ")[::2] for line in lines if not line.startswith(";;;"))
 
 
@@ -38,17 +43,24 @@ def usual_tag(word: str) -> str:
     last = word.rpartition("-")[2]
     if last != word and (listed_tag(last)[:2] == "JJ" or last.endswith("ed")):
         return "JJ"
+    if word.endswith("ed") and listed_tag(word[:-1]):
+        return "VBN"
     if len(word) > 5:
         for ending, tag in (("ing", "VBG"), ("ed", "VBN"), ("less", "JJ"), ("lly", "RB")):
-            if word.endswith(ending) and not word.endswith(("ling", "eed")):
+            if word.endswith(ending) and not word.endswith(("ling", "eed", "bed", "sled")):
                 return tag
     return "NN"
 
 
 def can_be_verb(stem: str) -> bool:
     """Whether the lexicon has any verb form of this stem."""
-    forms = (stem, stem + "ing", stem.removesuffix("e") + "ing", stem + stem[-1:] + "ing")
-    return any(listed_tag(form).startswith("VB") for form in forms)
+    forms = (stem + "ing", stem.removesuffix("e") + "ing", stem + stem[-1:] + "ing")
+    return listed_tag(stem).startswith("VB") or any(map(listed_tag, forms))
+
+
+def can_be_noun(word: str) -> bool:
+    """Whether the lexicon has a plural of this word: "cherry" is listed as an adjective."""
+    return "NNS" in (listed_tag(word + "s"), listed_tag(word[:-1] + "ies"))
 
 
 def lemma(word: str) -> str:
@@ -65,13 +77,13 @@ def lemma(word: str) -> str:
     if word.endswith("is"):  # "chilis", but "iris" and "tennis"
         return word[:-1] if listed_tag(word[:-1]) == "NN" or word.endswith("inis") else word
     stems = [word[: -len(old)] + new for old, new in _PLURAL_ENDINGS if word.endswith(old)]
-    for wanted in (("NN",), ("VB", "VBP", "JJ")):
-        for stem in stems:
-            if listed_tag(stem) in wanted:
-                return stem
-    if word.endswith(("ches", "shes", "xes", "sses", "uses")):
+    if listed := [stem for stem in stems if listed_tag(stem)]:
+        return min(listed, key=lambda stem: listed_tag(stem) != "NN")
+    if listed_tag(word.title()) == "NNP" and not listed_tag(word[:-1].title()):
+        return word  # "Texas"
+    if word.endswith(("ches", "shes", "xes", "sses", "puses", "tuses", "ruses")):
         return word[:-2]
-    if word.endswith("ies") and not word.endswith(("oodies", "ggies", "anies", "thies")):
+    if word.endswith("ies") and not word.endswith(("oodies", "ggies", "anies", "thies", "wnies")):
         return word[:-3] + "y"
     return word[:-1]
 

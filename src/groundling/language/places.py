@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from groundling.language import vocabulary as v
 from groundling.language.phrase import Direction, Place
-from groundling.language.tagging import ordinal
+from groundling.language.tags import ordinal
 from groundling.language.tokens import Token, clock_hour
 
 _HOURS: dict[Direction, tuple[int, ...]] = {
@@ -19,6 +19,10 @@ _OPPOSITES: dict[Direction, Direction] = {
 }  # fmt: skip
 
 
+_SIDEWAYS = ("left", "right")
+_UNORDERED = ("middle", "edge")
+
+
 def directions(tokens: Sequence[Token]) -> list[Direction]:
     """The directions that a run of words names, in order: "far left" is only "left"."""
     found: list[Direction] = []
@@ -31,8 +35,18 @@ def directions(tokens: Sequence[Token]) -> list[Direction]:
             if not stresses:
                 found.append(v.POSITIONS[token.word])
         elif token.word in v.SIZES:
-            found.append(v.SIZES[token.word])
+            sized = tokens[i + 1].word if i + 1 < len(tokens) else ""
+            if not sized.startswith(("hair", "sleeve")):  # "short sleeved shirt"
+                found.append(v.SIZES[token.word])
     return found
+
+
+def _rank(group: Sequence[Token]) -> int | None:
+    """The group's first ordinal, which may be a plain number: "2 from the left"."""
+    for token in group:
+        if token.tag == "ORD":
+            return ordinal(token.word) or v.NUMBERS.get(token.word) or int(token.word)
+    return None
 
 
 def read_places(groups: Sequence[Sequence[Token]]) -> tuple[Place, ...]:
@@ -42,36 +56,23 @@ def read_places(groups: Sequence[Sequence[Token]]) -> tuple[Place, ...]:
     counts in reading order.
     """
     named = [directions(group) for group in groups]
+    said = [{token.word for token in group} for group in groups]
     ranks = {direction: 1 for found in named for direction in found}
     for i, group in enumerate(groups):
-        words = [token.word for token in group]
-        counted = [
-            ordinal(t.word) or v.NUMBERS.get(t.word) or _digits(t.word)
-            for t in group
-            if t.tag == "ORD"
-        ]
-        if not counted or not (rank := counted[0]):
-            continue
-        if "to" in words and rank > 0 and v.LAST in counted:
-            ranks["right"] = rank  # "second to last"
+        if not (rank := _rank(group)):
             continue
         nearby = [*range(i, min(i + 3, len(groups))), *range(max(i - 2, 0), i)]
-        origins = [j for j in nearby if named[j] and any(t.word == "from" for t in groups[j])]
-        axes = [d for j in origins or nearby for d in named[j] if d not in ("middle", "edge")]
-        if "row" in words and not named[i]:
-            axes = axes if origins and axes[:1] not in (["left"], ["right"]) else ["top"]
-        if len(axes) > 1 and axes[1] in ("left", "right") and "row" not in words:
-            axes = axes[1:]  # "second on the top left"
-        if rank != v.LAST:
-            if axes or rank > 1 or not ranks:
-                ranks[axes[0] if axes else "left"] = rank
-        elif origins and axes and axes[0] in _OPPOSITES:
-            ranks.pop(axes[0], None)
-            ranks[_OPPOSITES[axes[0]]] = 1
-        elif not axes:
-            ranks["bottom" if "row" in words else "right"] = 1
+        origins = [j for j in nearby if named[j] and "from" in said[j]]
+        axes = [way for j in origins or nearby for way in named[j] if way not in _UNORDERED]
+        if "row" in said[i]:
+            axes = [way for way in axes if way not in _SIDEWAYS] or ["top"]
+        elif len(axes) > 1 and axes[1] in _SIDEWAYS:  # "second on the top left"
+            axes = axes[1:]
+        axis: Direction = axes[0] if axes else "left"
+        from_far_end = rank == v.LAST and (origins or not any(named))
+        if from_far_end or (rank > 0 and "to last" in said[i]):  # "second to last"
+            ranks.pop(axis, None)
+            ranks[_OPPOSITES.get(axis, axis)] = abs(rank)
+        elif rank > 1 or (rank == 1 and (axes or not ranks)):
+            ranks[axis] = rank
     return tuple(Place(direction, rank) for direction, rank in ranks.items())
-
-
-def _digits(word: str) -> int | None:
-    return int(word) if word.isdecimal() and len(word) < 4 else None

@@ -2,75 +2,16 @@
 
 Statistical taggers expect full sentences, and stumble on "left guy blue shirt" or "add flour salt
 and stir". These rules start from the lexicon's usual tag and look at the neighbours instead.
-
-Tags: DET, NUM, ORD, ADJ, NOUN, PLACE and POSS ("'s") make noun phrases. VERB is finite or plain,
-ING and ED are participles. The rest: AUX, PREP, NEG, ADV, PRON, REL ("who"), CONJ, SUB ("while"),
-COMMA and STOP.
 """
 
-import re
-
 from groundling.language import vocabulary as v
-from groundling.language.lexicon import can_be_verb, is_plural, lemma, usual_tag
+from groundling.language.lexicon import can_be_noun, can_be_verb, is_plural, lemma, usual_tag
+from groundling.language.tags import FIXED_TAGS, first_guess
 from groundling.language.tokens import Token, clock_hour
 
-_CLOSED = {
-    word: tag
-    for tag, group in {
-        "NOUN": v.ANIMALS
-        | v.PEOPLE
-        | v.CLOTHES
-        | v.PICTURES
-        | v.STAND_INS
-        | v.PAIRED
-        | v.COMPOUNDS,
-        "ADJ": {*v.COLOURS, *v.SIZES, *v.PATTERNS, "other", "next", "same", "own"} - {"stripes"},
-        "ADV": v.ADVERBS,
-        "PREP": v.PREPOSITIONS,
-        "PLACE": v.POSITIONS,
-        "DET": v.DETERMINERS,
-        "PRON": v.PRONOUNS,
-        "REL": v.RELATIVES,
-        "AUX": v.AUXILIARIES,
-        "NEG": v.NEGATIONS,
-        "CONJ": v.CONJUNCTIONS,
-        "SUB": v.CLAUSE_OPENERS,
-        "NUM": v.NUMBERS,
-        "ORD": v.ORDINALS,
-        "VERB": ("has", "have", "had"),
-        "POSS": ("'s",),
-        "COMMA": ",:()-\u2013\u2014",
-        "STOP": ".;!?\n",
-    }.items()
-    for word in group
-}
-_OPEN = {"JJ": "ADJ", "RB": "ADV", "VBG": "ING", "VBN": "ED", "VBD": "ED", "VB": "VERB"}
 _BEFORE_NOUN = ("DET", "ADJ", "NUM", "POSS", "ORD")
 _NOMINAL = ("NOUN", "ADJ", "PLACE")
 _EDGE = Token("", 0, 0, "STOP")
-_ORDINAL = re.compile(r"(\d{1,3})(?:st|nd|rd|th)")
-
-
-def ordinal(word: str) -> int | None:
-    match = _ORDINAL.fullmatch(word)
-    return (int(match[1]) or None) if match else v.ORDINALS.get(word)
-
-
-def _first_guess(word: str) -> str:
-    if word in _CLOSED:
-        return _CLOSED[word]
-    if clock_hour(word):
-        return "PLACE"
-    if ordinal(word):
-        return "ORD"
-    if word.isdecimal():
-        return "NUM"
-    if word in v.ING_NOUNS:
-        return "NOUN"
-    tag = usual_tag(word)
-    if word.endswith("ing") and len(word) > 5 and word not in ("string", "spring"):
-        return "ING"
-    return _OPEN.get(tag) or _OPEN.get(tag[:2], "NOUN")
 
 
 class _Tagger:
@@ -92,8 +33,11 @@ class _Tagger:
             "NOUN": self.noun_or_verb, "VERB": self.noun_or_verb, "ING": self.ing_form,
             "ED": self.ed_form, "ADJ": self.adjective, "PLACE": self.position,
         }  # fmt: skip
-        for self.index, token in enumerate(self.tokens):
-            if self.is_instruction(token.word):
+        for index, token in enumerate(self.tokens):
+            self.index = index
+            if token.word in v.SHADES and self.at(1).word in v.COLOURS:
+                token.tag = "ADJ"
+            elif self.is_instruction(token.word):
                 token.tag, self.imperative = "VERB", True
             else:
                 token.tag = rules.get(token.tag, self.function_word)(token.word)
@@ -116,12 +60,15 @@ class _Tagger:
         if self.is_request or after.word == "of":
             return has_object and before.tag == "STOP" and word != "top"
         if before.tag in ("STOP", "SUB") or (self.index == 1 and before.tag in ("ADJ", "ADV")):
-            if word in ("top", "plate", "toast", "grill", "brush", "steam", "coat", "open"):
-                return has_object or (before.tag != "ADJ" and after.word == "with")
+            if word in v.ALSO_THINGS and not has_object:  # "slice on the left", "top with cheese"
+                goes_on = after.word in v.PARTICLES or after.word in ("for", "until", "into")
+                tops = after.word == "with" and self.at(2).tag in ("NOUN", "ED") and word != "plate"
+                takes = after.tag in ("NOUN", "ADJ", "ED", "NUM") and word not in ("top", "open")
+                return goes_on or tops or takes
             return after.tag != "STOP" or self.imperative
         if not self.imperative or before.tag in _BEFORE_NOUN:
             return False
-        if before.tag in ("CONJ", "COMMA", "ADV") or before.word == "to":
+        if before.tag in ("CONJ", "COMMA", "ADV") or before.word in ("to", "before"):
             return word != "plate" or before.word != "to"
         return before.tag == "NOUN" and (has_object or usual_tag(word) == "VB")
 
@@ -131,60 +78,91 @@ class _Tagger:
             return "VERB"
         if word == "can":
             return "AUX" if after.tag in ("VERB", "AUX", "ADV", "NEG") else "NOUN"
+        if word == "way" and after.tag in ("PLACE", "PREP", "ADV"):  # "way in the back"
+            return "ADV"
+        if word == "half" and after.tag in ("ED", "ING"):
+            return "ADV"
+        if word == "cut" and before.tag != "DET":
+            return "ADJ" if after.tag == "NOUN" else "ED"
         if word in v.ING_NOUNS:
-            acts = after.tag == "DET" and before.tag in ("NOUN", "AUX", "CONJ")
-            return "ING" if acts or before.tag == "AUX" else "NOUN"
+            acts = after.tag == "DET" and before.tag in ("NOUN", "CONJ")
+            return "ING" if acts or before.tag == "AUX" or before.word in v.PEOPLE else "NOUN"
         stem = lemma(word)
         likely = guess == "VERB" or stem in v.ACTIONS
-        if not likely and (word in _CLOSED or not can_be_verb(stem)):
+        if not likely and (word in FIXED_TAGS or stem in FIXED_TAGS or not can_be_verb(stem)):
             return "NOUN"
         has_object = after.tag in ("DET", "PRON") and not self.imperative
         if before.tag in ("PRON", "REL") or before.word in ("can", "will", "does", "do"):
-            return "VERB" if likely or has_object or before.tag == "REL" else "NOUN"
-        if before.word == "to":
-            return "VERB" if stem == word and (likely or has_object) else "NOUN"
-        if before.tag in ("ADV", "NEG"):
-            return "VERB" if guess == "VERB" or (likely and not self.is_request) else "NOUN"
-        if before.tag in ("CONJ", "COMMA", "SUB"):
-            goes_on = likely and (self.has_verb or guess == "VERB") and not self.is_request
-            return "VERB" if has_object or goes_on else "NOUN"
-        after_colour = before.word in v.COLOURS and self.at(-2).word in ("in", "and", "wearing")
-        if before.tag not in ("NOUN", "PLACE") and not after_colour:
-            return "NOUN"
-        if stem == word:  # "dogs *run*", but "dog *park*"
-            plural = is_plural(before.word) or before.word in v.PAIRED
-            if has_object and (plural or likely):
-                return "VERB"
-            if self.has_verb or self.imperative:
-                return "NOUN"
-            if plural and after.tag != "STOP" and before.word != "sports":
-                return "VERB" if likely or (after.tag == "PREP" and not self.is_request) else "NOUN"
-            if self.is_request or self.singular and not self.joined_subject():
-                return "NOUN"
-            acts = stem in v.ACTIONS and after.tag in ("PREP", "ADV", "ING")
-            return "VERB" if (plural and likely) or acts else "NOUN"
-        if has_object or (self.singular and before.tag == "NOUN" and after.tag != "NOUN"):
-            return "VERB"  # "a man *skis*"
-        if self.has_verb or self.imperative or after.tag in ("AUX", "VERB"):
-            return "NOUN"
-        animate = before.word in v.PEOPLE or before.word in v.ANIMALS
-        if after.tag == "STOP" and not animate and not self.singular and stem not in v.ACTIONS:
-            return "NOUN"
-        if self.is_request and before.tag == "PLACE":
-            return "NOUN"
-        return "VERB" if likely or (animate and self.singular) else "NOUN"
+            is_verb = likely or has_object or before.tag == "REL"
+        elif before.word == "to":
+            is_verb = stem == word and (likely or has_object)
+        elif before.tag in ("ADV", "NEG"):
+            is_verb = guess == "VERB" or (likely and before.word != "no")
+        elif before.tag in ("CONJ", "COMMA", "SUB"):  # "runs and *jumps*"
+            is_verb = has_object or (likely and (self.has_verb or guess == "VERB"))
+        elif before.word in ("one", "another"):
+            is_verb = stem != word
+        elif before.tag == "NOUN" or self.ends_modifier():
+            decide = self.is_plain_verb if stem == word else self.is_third_person_verb
+            is_verb = decide(likely, has_object)
+        else:
+            is_verb = False
+        return "VERB" if is_verb else "NOUN"
 
-    def joined_subject(self) -> bool:
-        """ "A man and a woman *walk*" takes a plural verb after a singular noun."""
-        return any(self.at(-back).tag == "CONJ" for back in range(2, 9))
+    def ends_modifier(self) -> bool:
+        """Whether the last word could close "in red" or "on the left"."""
+        before, earlier = self.at(-1), self.at(-2)
+        if before.tag == "PLACE":
+            return self.index > 2 and before.word != "top"
+        looks = before.word in v.COLOURS or before.word in v.PATTERNS
+        return looks and earlier.word in ("in", "and", "wearing")
+
+    def is_plain_verb(self, likely: bool, has_object: bool) -> bool:
+        """After a noun: "dogs *run*", but "dog *park*"."""
+        before, after = self.at(-1), self.at(1)
+        plural = before.word in v.PAIRED or (is_plural(before.word) and before.word != "sports")
+        if likely and (has_object or before.word in v.PEOPLE - {"baby"}):
+            return True
+        if self.has_verb or self.imperative:
+            return False
+        if plural:  # or a possessive without its apostrophe: "zebras head"
+            return (
+                has_object
+                or (likely and self.at(0).word != "face")
+                or (
+                    after.tag in ("PREP", "CONJ")
+                    and self.at(-2).tag in ("NUM", "ADJ", "PREP")
+                    and not self.is_request
+                )
+            )
+        # "A man and a woman *walk* by": the subject may be plural though its last noun is not.
+        joined = any(self.at(-back).tag == "CONJ" for back in range(2, 9))
+        return joined and self.at(0).word in v.ACTIONS and after.tag in ("PREP", "ADV", "ING")
+
+    def is_third_person_verb(self, likely: bool, has_object: bool) -> bool:
+        """After a noun: "a man *skis*", but "tennis *courts*"."""
+        before, after = self.at(-1), self.at(1)
+        animate = before.word in v.PEOPLE or before.word in v.ANIMALS
+        if has_object or (
+            self.singular and before.tag == "NOUN" and (animate or after.tag != "NOUN")
+        ):
+            return True
+        if self.has_verb or self.imperative or after.tag in ("AUX", "VERB"):
+            return False
+        return likely and (
+            after.tag != "STOP" or animate or (not self.is_request and self.index > 2)
+        )
 
     def ing_form(self, word: str) -> str:
         before, after = self.at(-1), self.at(1)
         modifies = after.tag in ("NOUN", "ADJ", "VERB") and word not in v.VERB_KINDS
+        if len(self.tokens) <= 2 and after.tag == "STOP" and can_be_noun(word):
+            acts = word in ("showing", "standing", "sitting") or before.word in v.PEOPLE | v.ANIMALS
+            return "ING" if acts else "NOUN"  # a class name: "pipe fitting"
         if before.tag in ("DET", "POSS") or (before.tag == "NUM" and before.word != "one"):
             return "ADJ" if modifies or after.tag == "NOUN" else "NOUN"
         if before.tag in ("STOP", "PLACE") or before.word in ("in", "on", "of", "with", "at", "to"):
-            leads = before.tag != "PLACE" or self.at(-2).tag in ("STOP", "DET") and self.index < 3
+            leads = before.tag != "PLACE" or (self.at(-2).tag in ("STOP", "DET") and self.index < 3)
             return "ADJ" if modifies and leads and after.tag == "NOUN" else "ING"
         if before.tag == "ADJ":
             if self.at(-2).word in ("in", "and", "wearing") or self.at(-2).tag == "NOUN":
@@ -219,11 +197,19 @@ class _Tagger:
             shade = before.word in v.COLOURS and word == "orange"
             trails = word == "orange" and before.tag == "NOUN"
             return "ADJ" if worn or shade or trails else "NOUN"
-        return "ADJ"
+        is_thing = word not in FIXED_TAGS and before.tag not in ("AUX", "ADV") and can_be_noun(word)
+        return "NOUN" if is_thing else "ADJ"
 
     def position(self, word: str) -> str:
         """A position word is no place in "white top", "his back" or "right behind"."""
         before, after = self.at(-1), self.at(1)
+        if word in ("side", "end", "edge", "corner") and before.tag != "PLACE":
+            is_part = before.tag in ("POSS", "ADJ") or before.word in ("a", *v.POSSESSIVES)
+            names_kind = after.tag == "NOUN" and word in ("side", "end")  # "side mirror"
+            if is_part or names_kind or (word == "side" and before.tag == "NOUN"):
+                return "NOUN"
+        if word == "close" and after.tag in ("DET", "PRON"):
+            return "VERB"
         if word == "top" and after.word not in ("of", "row", "corner", "shelf"):
             described = before.tag == "ADJ" and before.word not in v.SIZES
             worn = any(self.at(-back).word in ("in", "with", "wearing") for back in (2, 3, 4))
@@ -242,10 +228,10 @@ class _Tagger:
             "behind", "next to", "above", "below", "under", "beside", "by", "here", "there",
         ):  # fmt: skip
             return "ADV"
-        if word in ("partially", "partly") and after.tag in ("ED", "ADJ") and after.word not in (
-            "visible", "seen", "shown", "showing",
-        ):  # fmt: skip
-            return "ADV"
+        if word in ("partially", "partly") and after.tag in ("ED", "ADJ"):
+            return "PLACE" if after.word in ("seen", "shown") else "ADV"  # "partly hidden"
+        if word == "back" and before.tag in ("ING", "VERB", "ED") and after.tag != "PLACE":
+            return "PLACE" if after.tag == "NOUN" else "ADV"  # "leaning back"
         return "PLACE"
 
     def function_word(self, word: str) -> str:
@@ -260,15 +246,25 @@ class _Tagger:
             "CONJ",
         ):
             return "PRON"
+        if word == "one" and before.tag == "NOUN" and not starts_phrase:
+            return "ADV"
         if word == "one" and (before.tag in (*_BEFORE_NOUN, "PLACE") or not starts_phrase):
             return "NOUN"
-        if tag == "NUM" and after.word == "from":
+        if before.word == "at" and after.tag == "STOP" and clock_hour(f"{word} o'clock"):
+            self.at(0).word += " o'clock"  # "donut at 3"
+            return "PLACE"
+        if tag == "NUM" and after.word == "from" and len(word) <= 6:
             return "ORD"  # "two from the left"
         if word == "near" and before.tag in ("DET", "STOP") and after.tag in ("NOUN", "ADJ"):
             return "ADJ" if before.tag == "DET" else tag
         if word in ("outside", "inside", "opposite") and before.tag == "DET":
             return "ADJ"
-        if tag == "ADV" and word not in _CLOSED and not word.endswith("ly") and before.tag == "DET":
+        if (
+            tag == "ADV"
+            and word not in FIXED_TAGS
+            and not word.endswith("ly")
+            and before.tag == "DET"
+        ):
             return "NOUN"
         return tag
 
@@ -276,5 +272,10 @@ class _Tagger:
 def tag(tokens: list[Token], is_request: bool) -> None:
     """Set every token's tag. A request names a thing, so its doubtful words lean towards nouns."""
     for token in tokens:
-        token.tag = _first_guess(token.word)
+        token.tag = first_guess(token.word)
     _Tagger(tokens, is_request).run()
+    # With nothing else to go on, the last word is a class name: "submersible", "watch".
+    if tokens and all(token.tag in ("ADJ", "ING", "ED", "VERB", "ADV") for token in tokens):
+        word = tokens[-1].word
+        if word not in FIXED_TAGS and word.isalpha() and not word.endswith(("ing", "ed", "est")):
+            tokens[-1].tag = "NOUN"

@@ -14,7 +14,8 @@ _LETTERS = r"(?:[^\W_]|[\u0300-\u036f])+"  # with accents typed as separate mark
 _TOKEN = re.compile(
     rf"(?P<word>\d+[.:]\d+|{_LETTERS}(?:[-'\u2019]{_LETTERS})*)"
     r"|(?P<possessive>(?<!\S)['\u2019]s\b|(?<=s)['\u2019](?=\s))"
-    r"|[.,;:!?&+()\n\u2013\u2014]|(?<!\S)-(?!\S)"
+    r"|[.,;:!?&+()\u2013\u2014]|(?<!\S)-(?!\S)"
+    r"|\n(?=\r?\n)"  # a blank line ends a sentence, but a wrapped line does not
 )
 _CLOCK = re.compile(r"(\d\d?|[a-z]{3,6}) ?(?:o['-]? ?clock|:[03]0|[ap]m)")
 _JOINED = v.COMPOUNDS.union(
@@ -26,12 +27,13 @@ _JOINED = v.COMPOUNDS.union(
             v.PRONOUNS,
             v.ADVERBS,
             v.CONJUNCTIONS,
+            v.ORDINALS,
             v.PICTURES,
         )
     )
 )
 _FIRST_WORDS = {entry.split()[0] for entry in _JOINED}
-_PLACE_WORDS = {*v.POSITIONS, *v.PLACE_FILLERS, *v.ORDINALS, "from", "the"}
+_PLACE_WORDS = {*v.POSITIONS, *v.PLACE_FILLERS, *v.ORDINALS, "from", "the", "hand"}
 
 
 @dataclass(slots=True)
@@ -83,6 +85,8 @@ def _split(text: str) -> Iterator[Token]:
 def _joined_length(upcoming: list[str]) -> int:
     """How many of the upcoming words make one fixed expression."""
     first = upcoming[0]
+    if first == "number" and upcoming[1:] and (upcoming[1].isdecimal() or upcoming[1] in v.NUMBERS):
+        return 2
     if first in _FIRST_WORDS or first in v.NUMBERS or first[0].isdecimal():
         for length in range(len(upcoming), 1, -1):
             start, last = " ".join(upcoming[: length - 1]), upcoming[length - 1]

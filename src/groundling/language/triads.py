@@ -20,8 +20,8 @@ _BASE_SIZES = {
 def _relation_word(relation: Relation) -> str:
     """One word for a relation, since the paper methods look each slot up in a vocabulary."""
     words = relation.words.split()
-    if relation.negated and relation.kind == "has":
-        return "without"
+    if relation.negated and words[-1] != "from":  # "far from" says so itself
+        return "without" if relation.kind == "has" else "not"
     if words[-1] == "of" and len(words) > 1:  # "to the left of"
         return next((word for word in reversed(words) if word in v.POSITIONS), words[0])
     return (

@@ -27,20 +27,24 @@ PRONOUNS = word_set("""i you u he she it we they me him us them itself himself h
     each_other one_another hes shes it's he's she's there's that's they're i'm im thats theres
     there here everything anything nothing what whatever whoever where""")
 RELATIVES = word_set("who which that whom who's whos")
-AUXILIARIES = word_set("""is are was were be been being am do does did will would could should may
-    might must seems appears""")
-NEGATIONS = word_set("""not no never isn't isnt aren't arent doesn't doesnt don't dont wasn't can't
-    cant cannot neither nor except""")
+AUXILIARIES = word_set("""is are was were be been being am do does did will would could should
+    may might must seems appears""")
+NEGATIONS = word_set("""not no never isn't isnt aren't arent doesn't doesnt don't dont wasn't
+    can't cant cannot neither nor except minus""")
 CONJUNCTIONS = word_set("and or & + as_well_as and/or plus")
-CLAUSE_OPENERS = word_set("while whilst as when because but then until till although if so whereas")
+CLAUSE_OPENERS = word_set(
+    "while whilst as when because though but then until till although if so whereas"
+)
 ADVERBS = word_set("""very just only also too almost together away again still well even really
-    quite about_to apart aside alone ahead forward backwards backward sideways upside_down outdoors
-    indoors downhill uphill midair please now more most less all_the_way kinda sorry how""")
+    quite about_to apart aside alone ahead forward backwards backward sideways upside_down
+    outdoors indoors downhill uphill midair please now more most less all_the_way kinda sorry how
+    lol wow oh um uh ok okay yes yeah hmm haha seen_from_above viewed_from_above from_above
+    side_by_side nearby""")
 NUMBERS = _numbered("""one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen twenty""")
 LAST = -1
 ORDINALS = _numbered("""first second third fourth fifth sixth seventh eighth ninth tenth eleventh
-    twelfth""") | {"last": LAST}
+    twelfth""") | {"last": LAST, "to last": LAST}
 ABBREVIATIONS = word_set("st mr mrs ms dr mt jr sr vs approx oz lb tsp tbsp")
 
 # Relations
@@ -48,6 +52,7 @@ ABBREVIATIONS = word_set("st mr mrs ms dr mt jr sr vs approx oz lb tsp tbsp")
 _PREPOSITIONS: dict[RelationKind, str] = {
     "above": "above over",
     "below": "below under underneath beneath",
+    "front": "ahead_of",
     "behind": "behind beyond",
     "between": "between in_between inbetween",
     "inside": "in inside into within inside_of in_to among amongst amid through",
@@ -59,8 +64,9 @@ _PREPOSITIONS: dict[RelationKind, str] = {
         away_from far_from""",
 }
 _VERBS: dict[RelationKind, str] = {
-    "has": """has have having had wearing wears wear wore dressed clad holding holds hold carrying
-        carries carry containing contains sporting gripping clutching filled topped covered""",
+    "has": """has have having had wearing wears wear wore dressed clad holding holds hold
+        carrying carries carry containing contains sporting gripping clutching filled topped
+        covered""",
     "on": "riding rides ride",
 }
 PREPOSITIONS = {word: kind for kind, text in _PREPOSITIONS.items() for word in word_set(text)}
@@ -70,76 +76,83 @@ PARTICLES = word_set("up down out off over around along about")
 # Places
 
 _POSITIONS: dict[Direction, str] = {
-    "left": "left leftmost left_most lefthand leftest",
-    "right": "right rightmost right_most righthand rightest",
+    "left": "left leftmost left_most lefthand leftest left_hand_side left_hand_corner",
+    "right": "right rightmost right_most righthand rightest right_hand_side right_hand_corner",
     "top": "top topmost top_most upper uppermost highest higher",
     "bottom": "bottom bottommost lower lowest lowermost",
     "middle": "middle center centre mid central centered centred centermost middlemost",
     "front": """front frontmost foreground forefront foremost closest nearest closer nearer
-        fore_ground""",
-    "back": """back backmost background back_ground rear rearmost farthest furthest farther further
-        distance distant far""",
-    "edge": "edge corner partial partially partly cut_off cutoff cut-off cropped",
+        fore_ground close""",
+    "back": """back backmost background back_ground rear rearmost farthest furthest farther
+        further distance distant far""",
+    "edge": """edge corner side end partial partially partly cut_off cutoff cut-off cropped
+        offscreen partially_visible partly_visible barely_visible half_visible half_cut_off
+        out_of_frame out_of_view off_screen""",
 }
 POSITIONS = {word: axis for axis, text in _POSITIONS.items() for word in word_set(text)}
 # These name a direction alone ("the far cow") but only stress another one ("far left").
-INTENSIFIERS = word_set("""far farthest furthest farther further closest nearest closer nearer edge
-    corner""")
+INTENSIFIERS = word_set("""far farthest furthest farther further closest nearest closer nearer
+    edge corner side end close""")
 NEARER = word_set("closest nearest closer nearer")
 FARTHER = word_set("farthest furthest farther further far")
-PLACE_FILLERS = word_set(
-    "side hand end part half portion area section row column most very extreme"
-)
+PLACE_FILLERS = word_set("side end part half portion area section row column most very extreme")
 SIZES: dict[str, Direction] = {
     **dict.fromkeys(
-        word_set("""big bigger biggest large larger largest huge giant tall taller
-        tallest longer longest"""),
+        word_set("""big bigger biggest large larger largest huge giant tall taller tallest longer
+            longest"""),
         "large",
     ),
     **dict.fromkeys(
-        word_set("""small smaller smallest little littler littlest tiny tiniest shorter
-        shortest"""),
+        word_set("""small smaller smallest little littler littlest tiny tiniest short shorter
+            shortest"""),
         "small",
     ),
 }
 # After these, "left" is a heading and no position.
-HEADING_VERBS = word_set("""facing faces looking looks pointing points pointed turned turning turns
-    heading headed going moving leaning leans tilted""")
-PICTURES = word_set("""photo photograph picture pic image img view frame shot scene close-up closeup
-    close_up snapshot footage video clip screenshot""")
+HEADING_VERBS = word_set("""facing faces looking looks pointing points pointed turned turning
+    turns heading headed going moving leaning leans tilted""")
+PICTURES = word_set("""photo photograph picture pic image img view frame shot scene close-up
+    closeup close_up snapshot footage video clip screenshot""")
 VIEWERS = word_set("us me you u camera cam viewer photographer")
 
 # Things
 
-COLOURS = word_set("""white black gray grey red green blue yellow brown pink orange purple beige tan
-    gold golden silver maroon teal navy turquoise violet burgundy khaki aqua dark darker darkest
-    light lighter lightest bright pale neon reddish bluish greenish yellowish brownish pinkish
-    colored coloured""")
+COLOURS = word_set("""white black gray grey red green blue yellow brown pink orange purple beige
+    tan gold golden silver maroon teal navy turquoise violet burgundy khaki aqua dark darker
+    darkest light lighter lightest bright pale neon reddish bluish greenish yellowish brownish
+    pinkish colored coloured""")
+SHADES = word_set("army baby sky lime olive cherry forest royal mint hot off")  # before a colour
 PATTERNS = word_set("plaid striped stripes checkered camo camouflage floral denim blond blonde")
 # "A group of people" is people, and "a slice of pizza" is pizza.
-GROUPS = word_set("""group crowd couple pair bunch herd flock pack team line row set lot lots number
-    handful trio stack pile cluster school swarm fleet variety assortment collection dozen series
-    band family gathering""")
+GROUPS = word_set("""group crowd couple pair bunch herd flock pack team line row set lot lots
+    number handful trio stack pile cluster school swarm fleet variety assortment collection dozen
+    series band family gathering""")
 PORTIONS = word_set("""piece slice bit part half portion section kind type sort body patch chunk
-    pinch dash tablespoon teaspoon tbsp tsp spoonful amount sprig clove drop splash rest pound ounce
-    gram side end""")
+    pinch dash tablespoon teaspoon tbsp tsp spoonful amount sprig clove drop splash rest pound
+    ounce gram side end""")
 PEOPLE = word_set("""man woman person guy girl boy lady kid child baby dude toddler player adult
     teenager teen gentleman male female worker batter catcher umpire skier surfer rider chick
-    someone somebody mom dad mother father""")
-ANIMALS = word_set("""dog cat horse cow sheep bird bear elephant zebra giraffe puppy kitten animal
-    goat lamb calf bull duck monkey""")
-CLOTHES = word_set("""shirt t-shirt tshirt tee top jacket coat hat cap helmet dress skirt suit tie
-    sweater sweatshirt hoodie hoody vest jersey uniform pants jeans shorts trousers glasses
-    sunglasses goggles scarf shoe boot sock glove apron robe outfit costume blouse bikini swimsuit
-    wetsuit clothes clothing sleeve gear attire tank tanktop beanie mask trunk sandal sneaker""")
-BODY_PARTS = word_set("hand arm leg foot knee elbow shoulder eye ear wrist paw wing hair head face")
+    someone somebody mom dad mother father skater skateboarder snowboarder soldier chef gal""")
+ANIMALS = word_set("""dog cat horse cow sheep bird bear elephant zebra giraffe puppy kitten
+    animal goat lamb calf bull duck monkey""")
+CLOTHES = word_set("""shirt t-shirt tshirt tee top jacket coat hat cap helmet dress skirt suit
+    tie sweater sweatshirt hoodie hoody vest jersey uniform pants jeans shorts trousers glasses
+    sunglasses goggles scarf shoe boot sock glove apron robe outfit costume blouse bikini
+    swimsuit wetsuit clothes clothing sleeve gear attire tank tanktop beanie mask trunks sandal
+    sneaker tux tuxedo gown blazer parka raincoat poncho kimono cardigan pullover polo overalls
+    leggings khakis bandana headband visor sweatpants pajamas leotard heel mitten shades stripe
+    garb""")
+BODY_PARTS = word_set("""hand arm leg foot knee elbow shoulder eye ear wrist paw wing hair head
+    face back neck mouth nose hip lap tail butt chest""")
+SCENERY = word_set("mountain hill tree building house sky city skyline crowd cloud forest ocean")
 STAND_INS = word_set("one ones thing things something object item")
 MEASURES = word_set("""minute second hour time day night morning afternoon evening degree inch
-    moment way taste""")
+    moment taste""")
 # One thing each, whatever their form.
-PAIRED = word_set("""glasses sunglasses eyeglasses jeans pants shorts trousers scissors goggles tongs
-    pliers binoculars headphones overalls leggings tights pajamas clothes tweezers shears slacks
-    sweatpants khakis""")
+PAIRED = word_set("""glasses sunglasses eyeglasses jeans pants shorts trousers scissors goggles
+    tongs pliers binoculars headphones overalls leggings tights pajamas clothes tweezers shears
+    slacks sweatpants khakis""")
+UNCHANGING_PLURALS = ("sheep", "fish", "deer", "craft", "shrimp", "moose", "bison", "cattle")
 # Names whose first word would be read as a colour, a place, a size or a verb.
 COMPOUNDS = word_set("""top_hat tank_top crop_top tube_top halter_top bikini_top table_top
     counter_top stove_top roof_top mountain_top lap_top back_pack front_loader right_whale
@@ -148,36 +161,40 @@ COMPOUNDS = word_set("""top_hat tank_top crop_top tube_top halter_top bikini_top
     light_fixture traffic_light street_light stop_sign hot_dog cutting_board chopping_board
     dining_table dining_room living_room swimming_pool frying_pan rolling_pin baking_sheet
     baking_soda baking_powder baking_dish mixing_bowl parking_lot parking_meter washing_machine
-    sewing_machine vending_machine shopping_cart shopping_bag fishing_pole fishing_rod bathing_suit
-    swimming_trunk boxing_glove diving_board sleeping_bag walking_stick watering_can bowling_ball
-    climbing_wall trash_can garbage_can soda_can beer_can tin_can can_opener drill_bit spring_roll
-    spring_onion ground_beef ground_pork""")
+    sewing_machine vending_machine shopping_cart shopping_bag fishing_pole fishing_rod
+    bathing_suit swimming_trunk boxing_glove diving_board sleeping_bag walking_stick watering_can
+    bowling_ball climbing_wall trash_can garbage_can soda_can beer_can tin_can can_opener
+    drill_bit spring_roll spring_onion ground_beef ground_pork lady_bug girl_scout boy_scout
+    end_table side_table plastic_wrap bottom_bracket zebra_crossing heat_sink spray_bottle""")
 
 # Verbs
 
 # The lexicon comes from news text, where many of these are nouns.
-ACTIONS = word_set("""walk run jump ride stand sit play look hold wear throw catch climb swim dance
-    smile pose watch wait talk work rest sleep lie lay lean leap race slide swing surf skate kick
-    hit drink eat read sing stare point reach pull push carry chase splash perform gather fly drive
-    cross wave laugh shake paddle hang roll dive bite lick fight hug kiss hike jog cook pass take
-    make use show try prepare enjoy help move pick blow stroll float bounce crouch kneel balance
-    tackle gaze toss sniff wade march cheer lift touch attempt face grab feed dig""")
-INSTRUCTIONS = word_set("""add mix stir pour place put cut chop slice dice mince heat cook fry boil
-    bake grill season sprinkle spread serve remove drain whisk blend combine garnish peel grate
-    roll fold flip toss coat dip brush rub knead squeeze crack beat mash melt simmer saute sauté
-    roast rinse wash soak cover wrap transfer drizzle spray press take turn let bring fill layer
-    marinate strain shred crush pulse preheat sear steam toast trim stuff arrange scoop keep top
-    plate attach insert tighten open lay set apply use""")
+ACTIONS = word_set("""walk run jump ride stand sit play look hold wear throw catch climb swim
+    dance smile pose watch wait talk work rest sleep lie lay lean leap race slide swing surf
+    skate kick hit drink eat read sing stare point reach pull push carry chase splash perform
+    gather fly drive cross wave laugh shake paddle hang roll dive bite lick fight hug kiss hike
+    jog cook pass take make use show try prepare enjoy help move pick blow stroll float bounce
+    crouch kneel balance tackle gaze toss sniff wade march cheer lift touch attempt face grab
+    feed dig step chat""")
+INSTRUCTIONS = word_set("""add mix stir pour place put cut chop slice dice mince heat cook fry
+    boil bake grill season sprinkle spread serve remove drain whisk blend combine garnish peel
+    grate roll fold flip toss coat dip brush rub knead squeeze crack beat mash melt simmer saute
+    sauté roast rinse wash soak cover wrap transfer drizzle spray press take turn let bring fill
+    layer marinate strain shred crush pulse preheat sear steam toast trim stuff arrange scoop
+    keep top plate attach insert tighten open lay set apply use make dump discard break""")
+ALSO_THINGS = word_set("""slice plate top toast grill brush steam coat open drain cook cover roll
+    wrap layer dip crack spray stuff scoop dice peel fry press set place roast cut""")
 ING_NOUNS = word_set("""building ceiling clothing railing painting awning wedding icing frosting
     topping dressing seasoning filling stuffing pudding dumpling earring drawing evening morning
     opening landing siding carving clearing bedding duckling scaffolding housing bearing""")
 
 # Misspellings are corrected towards these and the words above, and no others.
-EVERYDAY = word_set("""women people children standing sitting walking smiling laying lying playing
-    eating running showing visible blurry young older empty table chair couch bench bottle glass
-    bowl plate spoon knife pizza sandwich banana apple broccoli carrot donut doughnut cake chocolate
-    cheese tomato potato onion chicken laptop computer keyboard monitor screen phone remote book
-    clock vase umbrella suitcase luggage backpack purse bicycle motorcycle truck train airplane boat
-    vehicle racket frisbee skateboard surfboard snowboard baseball tennis teddy toilet window pillow
-    blanket flower plant tree fence water street shelf refrigerator fridge microwave beard
-    ponytail vegetable lettuce""")
+EVERYDAY = word_set("""women people children standing sitting walking smiling laying lying
+    playing eating running showing visible blurry young older empty table chair couch bench
+    bottle glass bowl plate spoon knife pizza sandwich banana apple broccoli carrot donut
+    doughnut cake chocolate cheese tomato potato onion chicken laptop computer keyboard monitor
+    screen phone remote book clock vase umbrella suitcase luggage backpack purse bicycle
+    motorcycle truck train airplane boat vehicle racket frisbee skateboard surfboard snowboard
+    baseball tennis teddy toilet window pillow blanket flower plant tree fence water street shelf
+    refrigerator fridge microwave beard ponytail vegetable lettuce hanging""")

@@ -1,0 +1,138 @@
+"""Fill in a Phrase from a thing that the reader found."""
+
+from collections.abc import Iterable
+
+from groundling.language import vocabulary as v
+from groundling.language.chunks import Chunk
+from groundling.language.lexicon import lemma
+from groundling.language.phrase import Phrase, Relation
+from groundling.language.places import read_places
+from groundling.language.things import Thing
+from groundling.language.tokens import Token
+from groundling.language.triads import build_triads
+
+_MAX_WORDS = 30  # in a description; text encoders read little more
+_MAX_LEAD = 10  # of those, before the noun phrase
+
+
+def join(tokens: Iterable[Token]) -> str:
+    text = " ".join(
+        token.word for token in tokens if token.tag != "STOP" and token.word not in "()"
+    )
+    return text.replace(" 's", "'s").replace(" ,", ",").replace(" :", ":").strip(" ,:-")
+
+
+def _split_portion(chunk: Chunk) -> tuple[list[Token], list[Token]]:
+    """Split "the left half of | a pizza". Most chunks have nothing before the bar."""
+    cut = chunk.words.index("of") + 1 if "of" in chunk.words else 0
+    return chunk.tokens[:cut], chunk.tokens[cut:]
+
+
+def _without_places(tokens: list[Token]) -> list[Token]:
+    """Drop articles, counts and places, with the fillers that follow them: "left hand side"."""
+    kept: list[Token] = []
+    placing = False
+    for token in tokens:
+        fills = placing and token.word in (*v.PLACE_FILLERS, "hand") and token is not tokens[-1]
+        placing = fills or token.tag == "PLACE"
+        if not (placing or token.tag in ("DET", "NUM", "ORD") or token.word in ("very", "one")):
+            kept.append(token)
+    return kept
+
+
+def _name(tokens: list[Token], head: str) -> str:
+    """The class name: "sheep dog" for "big brown sheep dogs"."""
+    words: list[str] = []
+    for token in tokens:
+        word = token.word
+        incidental = word in v.SIZES or word == "other" or v.COLOURS.issuperset(word.split("-"))
+        if head in v.PEOPLE and (lemma(word) in v.CLOTHES or word == "hair"):
+            words = []  # "blue shirt guy"
+        elif token.tag == "NOUN" or (token.tag == "ADJ" and not incidental):
+            words += word.split()
+    return " ".join([*words[:-1], head]) if head else ""
+
+
+def _head(thing: Thing, chunk: Chunk) -> str:
+    if chunk.head == "one":
+        return ""
+    holds_drink = {"wine", "drinking", "beer", "shot", "water"}.intersection(chunk.words)
+    if chunk.head == "glasses" and (
+        holds_drink or (thing.links[:1] and thing.links[0].words == "of")
+    ):
+        return "glass"
+    return chunk.head
+
+
+def _quantity(chunk: Chunk, head: str) -> tuple[bool, int | None]:
+    """Whether there are several, and how many if the text says."""
+    portion, _ = _split_portion(chunk)
+    numbers = [t.word for t in chunk.tokens[:3] if t.tag == "NUM" and len(t.word) <= 3]
+    count = (v.NUMBERS.get(numbers[0]) or int(numbers[0])) if numbers else None
+    if chunk.words[:2] == ["one", "of"]:
+        return False, 1
+    plural = bool(head) and not chunk.noun.endswith(f" {head}") and chunk.noun != head
+    if portion:
+        unit = portion[-2].word
+        if lemma(unit) in v.GROUPS:
+            plural = head not in v.PAIRED
+        elif portion[-2].tag != "DET":  # "two slices of pizza", but "half of the grapes"
+            plural = unit != lemma(unit) or unit in v.NUMBERS
+    if count and count > 1:
+        # A number before a singular is a label ("42 bus"), unless the plural looks the same.
+        same_plural = head in v.PAIRED or head.endswith(v.UNCHANGING_PLURALS) or not head
+        plural = plural or (same_plural and count <= 20) or numbers[0] in v.NUMBERS
+        count = count if plural else None
+    return plural or not v.PLURAL_DETERMINERS.isdisjoint(chunk.words), count
+
+
+def describe(thing: Thing, source: str, tokens: list[Token], denied: set[int]) -> Phrase:
+    """`tokens` are those of the whole `source`; `denied` indexes the negated ones."""
+    chunk = thing.chunk or Chunk("LOOK", thing.first, thing.first, [])
+    head, looks = _head(thing, chunk), thing.looks[:_MAX_WORDS]
+    portion, main = _split_portion(chunk)
+    own = _without_places(main)
+    name = _name(own, head)
+    placing = chunk.tokens
+    if portion:
+        # "The back of a chair" is a part of the chair, and no place.
+        placing = portion[:-2] + main
+        if portion[-2].tag not in ("NUM", "DET") and portion[-2].word != "one":
+            own = _without_places(portion[:-2]) + portion[-2:] + main
+    if thing.is_part and head in v.BODY_PARTS:
+        placing, own = [], [token for token in main if token.tag != "DET"]  # "with left hand up"
+    places = read_places([placing, *thing.places])
+    relations = tuple(
+        Relation(
+            link.words,
+            link.kind,
+            tuple(describe(landmark, source, tokens, denied) for landmark in link.landmarks),
+            link.negated,
+        )
+        for link in thing.links
+    )
+
+    first = max(thing.first, chunk.first - _MAX_LEAD)
+    about = range(first, min(thing.last, first + _MAX_WORDS))
+    if chunk.first in denied:  # the hat of "without a hat" is still a hat
+        description = join(chunk.tokens)
+    else:
+        description = join(tokens[i] for i in about if i not in denied)
+    adjectives = [t.word for t in own + looks if t.tag == "ADJ" and t.word != "other"]
+    only_name = len(name.split()) == len(join(chunk.tokens).split())
+    plural, count = _quantity(chunk, head)
+    span = (chunk.tokens[0].start, chunk.tokens[-1].end) if chunk.tokens else (0, 0)
+    return Phrase(
+        text=source[span[0] : span[1]],
+        span=span,
+        head=head,
+        name=name,
+        subject=join(own + [token for token in looks if token.tag != "DET"]),
+        description=description,
+        plural=plural,
+        bare=bool(head) and only_name and not (places or relations or looks),
+        count=count,
+        places=places,
+        relations=relations,
+        triads=build_triads(head, adjectives, places, relations),
+    )
