@@ -5,11 +5,11 @@ import weakref
 import av
 import numpy as np
 import pytest
+from media.numbered_clips import number_on, numbered, numbered_clip, write_clip
 
 from groundling.errors import GroundlingError
 from groundling.media import decoding
 from groundling.media.clips import clip_info, frames_at, frames_by_index, is_clip, stream_frames
-from media.numbered_clips import number_on, numbered, numbered_clip, write_clip
 
 B_FRAMES = {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}
 OPEN_GOP = {"x264-params": "bframes=3:b-adapt=0:scenecut=0:open-gop=1:keyint=10"}

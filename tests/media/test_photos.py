@@ -172,8 +172,17 @@ def test_bad_files_are_named(tmp_path, name):
 
 @pytest.mark.parametrize(
     "wrong",
-    [SHOWN.transpose(2, 0, 1), SHOWN[None], SHOWN[:0], GREY[0], SHOWN * np.nan, SHOWN / 128 - 1]
-    + [SHOWN.astype(str), None, [[0]]],
+    [
+        SHOWN.transpose(2, 0, 1),
+        SHOWN[None],
+        SHOWN[:0],
+        GREY[0],
+        SHOWN * np.nan,
+        SHOWN / 128 - 1,
+        SHOWN.astype(str),
+        None,
+        [[0]],
+    ],
 )
 def test_wrong_arrays_are_refused(wrong):
     with pytest.raises(GroundlingError):

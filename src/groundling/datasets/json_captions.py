@@ -7,7 +7,7 @@ from typing import Any
 from groundling.datasets.columns import Columns
 from groundling.datasets.example import Skipped
 from groundling.datasets.finder import Finder
-from groundling.datasets.tables import Row, record_rows
+from groundling.datasets.tables import Row, manifest_records, record_rows
 from groundling.errors import GroundlingError
 from groundling.media.text_files import expecting, read_json
 
@@ -16,7 +16,14 @@ def read_json_rows(
     path: Path, columns: Columns, need_text: bool
 ) -> tuple[Iterator[Row | Skipped], Path]:
     """The rows, and the folder that their file names are relative to."""
-    content, needed = read_json(path), columns.needed(need_text)
+    needed = columns.needed(need_text)
+    try:
+        content = read_json(path)
+    except GroundlingError as error:
+        if getattr(error.__cause__, "msg", None) != "Extra data":
+            raise
+        # A manifest, under the name that pandas and Hugging Face's datasets often give it.
+        return record_rows(manifest_records(path), path, columns, needed), path.parent
     if isinstance(content, list):
         records = ((f"entry {number}", record) for number, record in enumerate(content, 1))
         return record_rows(records, path, columns, needed), path.parent

@@ -30,7 +30,7 @@ def read_rows(path: Path, columns: Columns, need_text: bool) -> Iterator[Row | S
     suffix = path.suffix.lower()
     needed = columns.needed(need_text)
     if suffix in MANIFEST_SUFFIXES:
-        return record_rows(_manifest_records(path), path, columns, needed)
+        return record_rows(manifest_records(path), path, columns, needed)
     if suffix == ".xlsx":
         return _sheet_rows(path, columns, needed)
     if suffix in (".csv", ".tsv", ".txt"):
@@ -74,7 +74,8 @@ def _lines(path: Path) -> Iterator[str]:
             yield line.lstrip("\ufeff")  # files joined end to end keep their byte-order marks
 
 
-def _manifest_records(path: Path) -> Iterator[tuple[str, Any]]:
+def manifest_records(path: Path) -> Iterator[tuple[str, Any]]:
+    """Each line's place and JSON value, which is None if the line is not JSON."""
     for number, line in enumerate(_lines(path), 1):
         line = line.strip().removesuffix(",")
         if line in ("", "[", "]"):  # one object a line, wrapped as a JSON list

@@ -55,7 +55,7 @@ def _listen(path: Path, model: str) -> Iterator[Cue]:
         last = len(block) < _WINDOW
         while len(heard) >= (1 if last else _WINDOW):
             cues, used = _recognise(heard[:_WINDOW], model), _WINDOW
-            if len(heard) >= _WINDOW and len(cues) > 1 and cues[-1].start >= 1:
+            if len(heard) >= _WINDOW and cues and cues[-1].start >= 1:
                 used = round(cues.pop().start * _RATE)  # it may be cut short: hear it again
             for start, end, text in cues:
                 yield Cue(round(offset / _RATE + start, 2), round(offset / _RATE + end, 2), text)

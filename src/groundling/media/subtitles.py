@@ -72,27 +72,26 @@ def _bare_cues(content: str, path: Path) -> str:
     included, and so too a timing line that is typed a little differently.
     """
     cues: list[list[str]] = []
-    in_cue = False
-    lines = content.replace("\ufeff", "").split("\n")
-    for number, line in enumerate(lines, 1):
+    in_cue = after_gap = gap_above = False
+    above = ""  # the last line of text
+    for number, line in enumerate(content.replace("\ufeff", "").split("\n"), 1):
         if timing := _TIMING.match(line):
-            # Whatever stands right above a timing line, after a gap, is that cue's name or number.
-            if cues and in_cue and lines[number - 2].strip():
-                after_gap = number > 2 and not lines[number - 3].strip()
-                if after_gap or cues[-1][-1].strip().isdigit():
-                    cues[-1].pop()
+            if in_cue and _is_name(above, gap_above, gap_below=after_gap):
+                cues[-1].pop()
             cues.append(
                 [f"{_srt_time(*timing.groups()[:4])} --> {_srt_time(*timing.groups()[4:])}"]
             )
-            in_cue = True
+            in_cue, above = True, ""
         elif re.match(r"\s*-?\d[\d:.,\s]{0,30}-->", line):
             raise GroundlingError(
                 f"{path}, line {number}: cannot make out the times {line[:60]!r}."
             )
-        elif re.match(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)", line) and not lines[number - 2].strip():
+        elif re.match(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)", line) and after_gap:
             in_cue = False
         elif in_cue and line.strip():
+            above, gap_above = line.strip(), after_gap
             cues[-1].append(_WORD_TIME.sub("", line))
+        after_gap = not line.strip()
     if not cues and content.strip() and not content.lstrip().startswith("WEBVTT"):
         raise GroundlingError(
             f"Cannot read {path}: it has no times like 00:00:01,000 --> 00:00:02,000."
@@ -102,6 +101,13 @@ def _bare_cues(content: str, path: Path) -> str:
         f"{timing}\n{{}}" + "\\N".join(text).replace(":", "&#58;") + "\n\n"
         for timing, *text in cues
     )
+
+
+def _is_name(line: str, gap_above: bool, gap_below: bool) -> bool:
+    """Whether the last line before a timing line is that cue's name or number, and not speech."""
+    if line.isdigit():
+        return gap_above or not gap_below
+    return bool(line) and gap_above and not gap_below
 
 
 def _srt_time(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> str:

@@ -1,0 +1,84 @@
+import shutil
+import socket
+import subprocess
+import wave
+
+import av
+import numpy as np
+import platformdirs
+import pytest
+
+from groundling.datasets import read_dataset
+from groundling.errors import GroundlingError
+from groundling.media import speech
+from media.numbered_clips import numbered, numbered_clip
+
+RATE = 22050  # espeak-ng's
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(platformdirs, "user_cache_dir", lambda name: str(tmp_path / "cache"))
+    monkeypatch.setenv("GROUNDLING_WHISPER", "openai/whisper-tiny")
+
+
+def narrated_clip(path, sentences, seconds):
+    """`sentences` maps a start in seconds to what is said then."""
+    sound = np.zeros(seconds * RATE, np.int16)
+    for start, sentence in sentences.items():
+        spoken = path.with_suffix(".wav")
+        subprocess.run(
+            ["espeak-ng", "-v", "en-us", "-s", "140", "-w", spoken, sentence], check=True
+        )
+        with wave.open(str(spoken)) as file:
+            samples = np.frombuffer(file.readframes(file.getnframes()), np.int16)
+        sound[start * RATE : start * RATE + len(samples)] = samples
+    with av.open(str(path), "w") as container:
+        video = container.add_stream("libx264", rate=1, width=160, height=48)
+        audio = container.add_stream("aac", rate=RATE, layout="mono")
+        for second in range(seconds):
+            container.mux(video.encode(av.VideoFrame.from_ndarray(numbered(second), "rgb24")))
+        frame = av.AudioFrame.from_ndarray(sound[None], format="s16", layout="mono")
+        frame.sample_rate, frame.pts = RATE, 0
+        container.mux(audio.encode(frame) + audio.encode() + video.encode())
+    return path
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is needed to make speech")
+def test_narration_becomes_timed_examples_and_reruns_need_nothing(tmp_path, monkeypatch):
+    said = {0: "The yellow car is in front of the house.", 61: "A woman is sitting at the table."}
+    clip = narrated_clip(tmp_path / "tour.mp4", said, 66)
+    examples = read_dataset(clip).examples
+    first, last = examples[0], examples[-1]
+    assert "house" in first.text.lower()
+    assert first.source.start < 1 < first.source.end < 30
+    assert "table" in last.text.lower()
+    assert 59 < last.source.start < 62 < last.source.end <= 66.1
+
+    def refuse(*given, **named):
+        pytest.fail("a rerun needs neither the network nor, for the same clip, the model")
+
+    monkeypatch.setattr(socket.socket, "connect", refuse)
+    monkeypatch.setattr(socket.socket, "sendall", refuse)
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    speech._load.cache_clear()
+    speech._load("openai/whisper-tiny")
+    monkeypatch.setattr(speech, "_load", refuse)
+    renamed = read_dataset(clip.rename(tmp_path / "other.mp4")).examples
+    assert [example.text for example in renamed] == [example.text for example in examples]
+
+
+def test_silence_loads_no_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(speech, "_load", lambda model: pytest.fail("nothing is said"))
+    assert speech.transcribe(narrated_clip(tmp_path / "quiet.mp4", {}, 2)) == []
+    with pytest.raises(GroundlingError, match="no caption"):
+        read_dataset(numbered_clip(tmp_path / "mute.mp4", 3))
+
+
+def test_a_cue_cut_by_the_window_is_heard_again_whole(tmp_path, monkeypatch):
+    replies = iter([[(1, 5, "one"), (28, 30, "tw")], [(0, 4, "two")]])
+    monkeypatch.setattr(
+        speech, "_recognise", lambda samples, model: [speech.Cue(*cue) for cue in next(replies)]
+    )
+    clip = narrated_clip(tmp_path / "a.mp4", {}, 40)
+    assert speech.transcribe(clip) == [(1, 5, "one"), (28, 32, "two")]
