@@ -48,6 +48,9 @@ PLACES = {
     "the cut off arm": "arm @edge",
     "partially visible bus": "bus @edge",
     "left half of the sandwich": "sandwich @left",
+    "the larger of the two elephants": "elephant @large",
+    "leftmost of the three cups": "cup @left",
+    "the middle of the three dogs": "dog @middle",
 }
 NOT_PLACES = {
     "man with left hand raised": "man [has: hand]",
@@ -94,6 +97,11 @@ RELATIONS = {
     "man no hat": "man [not has: hat]",
     "man who isn't wearing a hat": "man [not has: hat]",
     "kid not on a skateboard": "kid [not on: skateboard]",
+    "pie nearest fries": "pie [near: fry]",
+    "box with paper on top of it": "box [has: paper]",
+    "the left wheel of the car on the right": "wheel @left [has: car @right]",
+    "the chair that the man is sitting on": "chair [near: man]",
+    "seat she is on": "seat",
     "where is the cat?": "cat",
     "show me the dog on the left": "dog @left",
 }

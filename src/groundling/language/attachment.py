@@ -109,7 +109,8 @@ class Reader:
         compares = (link == "to" and word in v.NEARER) or (
             link.endswith("from") and word in v.FARTHER
         )
-        if word in v.NEARER and link == "the" and after.kind == "THING":  # "nearest the door"
+        follows = link == "the" or (self.at(-1).kind == "THING" and after.head not in v.CLOTHES)
+        if word in v.NEARER and follows and after.kind == "THING":  # "chair nearest the door"
             if not _is_picture(after, chunk):
                 self.joint.append(chunk)
                 return
@@ -119,8 +120,8 @@ class Reader:
         elif link == "of" or compares:
             if _is_picture(landmark, chunk) or landmark.words[-1] in ("center", "centre", "middle"):
                 self.index += 2
-            elif landmark.kind == "STOP":  # "bus that you see the front of"
-                tokens = []
+            elif landmark.kind in ("STOP", "PRON") and word not in ("left", "right"):
+                tokens = []  # "box with paper on top of it"
             elif landmark.kind in ("THING", "LOOK", "WHERE") and chunk.tokens[-1].tag != "ORD":
                 if tokens[0].word in ("at", "in") and word in ("top", "bottom", "middle"):
                     self.place_owner(chunk).places.append(tokens)  # "at the top of the pile"
@@ -140,6 +141,9 @@ class Reader:
     def place_owner(self, place: Chunk) -> Thing:
         if self.latest.head in v.SCENERY and place.words[-1] in ("background", "distance"):
             return self.latest  # "a hiker with mountains in the background"
+        placed = self.subject.chunk and any(t.tag == "PLACE" for t in self.subject.chunk.tokens)
+        if placed and self.last_link and self.last_link[1].words == "of":
+            return self.latest  # "the left wheel of the car on the right"
         owner = self.focus if self.joint else self.subject
         while owner.is_part and owner.owner:  # "the face of the girl on the left"
             owner = owner.owner

@@ -160,7 +160,9 @@ def _join_partitives(chunks: list[Chunk]) -> list[Chunk]:
         if len(joined) < 3 or current.kind != "THING" or joined[-2].words != ["of"]:
             continue
         part, before = joined[-3], joined[-4].kind if len(joined) > 3 else "STOP"
-        if part.kind == "WHERE":
+        if part.kind in ("WHERE", "LOOK") and before == "STOP" and is_plural(current.noun):
+            joins = part.words[-1] not in ("left", "right")  # "the larger of the two dogs"
+        elif part.kind == "WHERE":
             # "Left of the jar" and "at the top of the hill" are relations.
             sided = part.words[-1] in ("left", "right")
             joins = before == "STOP" and not sided and current.head not in (*v.PICTURES, "screen")

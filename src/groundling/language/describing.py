@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from groundling.language import vocabulary as v
 from groundling.language.chunks import Chunk
-from groundling.language.lexicon import lemma
+from groundling.language.lexicon import is_plural, lemma
 from groundling.language.phrase import Phrase, Relation
 from groundling.language.places import read_places
 from groundling.language.things import Thing
@@ -28,6 +28,17 @@ def _split_portion(chunk: Chunk) -> tuple[list[Token], list[Token]]:
     return chunk.tokens[:cut], chunk.tokens[cut:]
 
 
+def _picks_one(chunk: Chunk) -> bool:
+    """Whether this is "one of the dogs" or "the larger of the two dogs"."""
+    portion, main = _split_portion(chunk)
+    if not portion or not is_plural(chunk.noun):
+        return False
+    word, tag = portion[-2].word, portion[-2].tag
+    counted = any(token.tag == "NUM" for token in main)
+    compares = word.endswith(("er", "est", "most")) or counted
+    return word == "one" or tag == "ORD" or (tag in ("PLACE", "ADJ") and compares)
+
+
 def _without_places(tokens: list[Token]) -> list[Token]:
     """Drop articles, counts and places, with the fillers that follow them: "left hand side"."""
     kept: list[Token] = []
@@ -35,7 +46,9 @@ def _without_places(tokens: list[Token]) -> list[Token]:
     for token in tokens:
         fills = placing and token.word in (*v.PLACE_FILLERS, "hand") and token is not tokens[-1]
         placing = fills or token.tag == "PLACE"
-        if not (placing or token.tag in ("DET", "NUM", "ORD") or token.word in ("very", "one")):
+        if not (
+            placing or token.tag in ("DET", "NUM", "ORD") or token.word in ("very", "one", "ones")
+        ):
             kept.append(token)
     return kept
 
@@ -69,7 +82,7 @@ def _quantity(chunk: Chunk, head: str) -> tuple[bool, int | None]:
     portion, _ = _split_portion(chunk)
     numbers = [t.word for t in chunk.tokens[:3] if t.tag == "NUM" and len(t.word) <= 3]
     count = (v.NUMBERS.get(numbers[0]) or int(numbers[0])) if numbers else None
-    if chunk.words[:2] == ["one", "of"]:
+    if _picks_one(chunk):
         return False, 1
     plural = bool(head) and not chunk.noun.endswith(f" {head}") and chunk.noun != head
     if portion:
@@ -94,10 +107,10 @@ def describe(thing: Thing, source: str, tokens: list[Token], denied: set[int]) -
     own = _without_places(main)
     name = _name(own, head)
     placing = chunk.tokens
-    if portion:
+    if portion and not _picks_one(chunk):
         # "The back of a chair" is a part of the chair, and no place.
         placing = portion[:-2] + main
-        if portion[-2].tag not in ("NUM", "DET") and portion[-2].word != "one":
+        if portion[-2].tag not in ("NUM", "DET"):
             own = _without_places(portion[:-2]) + portion[-2:] + main
     if thing.is_part and head in v.BODY_PARTS:
         placing, own = [], [token for token in main if token.tag != "DET"]  # "with left hand up"

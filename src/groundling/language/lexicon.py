@@ -43,6 +43,8 @@ def usual_tag(word: str) -> str:
     last = word.rpartition("-")[2]
     if last != word and (listed_tag(last)[:2] == "JJ" or last.endswith("ed")):
         return "JJ"
+    if word.endswith("ish") and listed_tag(word[:-3]) == "JJ":
+        return "JJ"
     if word.endswith("ed") and listed_tag(word[:-1]):
         return "VBN"
     if len(word) > 5:

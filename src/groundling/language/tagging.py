@@ -14,6 +14,10 @@ _NOMINAL = ("NOUN", "ADJ", "PLACE")
 _EDGE = Token("", 0, 0, "STOP")
 
 
+def _starts_object(token: Token) -> bool:
+    return token.tag == "DET" or token.word in ("it", "them", "him", "me", "us", "everything")
+
+
 class _Tagger:
     """Walks left to right, so the tags behind are settled and those ahead are first guesses."""
 
@@ -51,7 +55,7 @@ class _Tagger:
     def is_instruction(self, word: str) -> bool:
         """A verb that gives an order: "*slice* the onion and *stir*"."""
         before, after = self.at(-1), self.at(1)
-        has_object = after.tag in ("DET", "PRON")
+        has_object = _starts_object(after)
         if word not in v.INSTRUCTIONS:
             starts = before.tag == "STOP" or (self.imperative and before.tag in ("CONJ", "SUB"))
             return (
@@ -91,7 +95,7 @@ class _Tagger:
         likely = guess == "VERB" or stem in v.ACTIONS
         if not likely and (word in FIXED_TAGS or stem in FIXED_TAGS or not can_be_verb(stem)):
             return "NOUN"
-        has_object = after.tag in ("DET", "PRON") and not self.imperative
+        has_object = _starts_object(after) and not self.imperative
         if before.tag in ("PRON", "REL") or before.word in ("can", "will", "does", "do"):
             is_verb = likely or has_object or before.tag == "REL"
         elif before.word == "to":
@@ -121,7 +125,8 @@ class _Tagger:
         """After a noun: "dogs *run*", but "dog *park*"."""
         before, after = self.at(-1), self.at(1)
         plural = before.word in v.PAIRED or (is_plural(before.word) and before.word != "sports")
-        if likely and (has_object or before.word in v.PEOPLE - {"baby"}):
+        animal_acts = before.word in v.ANIMALS and after.tag in ("ADJ", "ADV")
+        if likely and (has_object or animal_acts or before.word in v.PEOPLE - {"baby"}):
             return True
         if self.has_verb or self.imperative:
             return False

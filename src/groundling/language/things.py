@@ -73,6 +73,8 @@ class Joint(list[Chunk]):
         preposition = "".join(self.words("PREP")[-1:])
         if verb and (not preposition or self.ends_with(*VERBS)):
             return Link(verb, v.VERB_KINDS.get(verb, "near"), self.negates)
+        if not preposition and self.ends_with("REL"):
+            return Link(self[-1].words[0], "near", self.negates)  # "chair that the man is on"
         if not preposition:
             return Link("without" if self.negates else "with", "has", self.negates)
         kind = v.PREPOSITIONS[preposition]
