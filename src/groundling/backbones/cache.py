@@ -1,0 +1,65 @@
+"""The feature cache: one write-once safetensors file an entry, named by a hash of what made it.
+
+There is no index to corrupt and no lock to hold, so kills, parallel processes and network file
+systems are all safe: an entry is either whole or absent.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from groundling.files import atomic
+
+Arrays = dict[str, np.ndarray]
+
+FORMAT_VERSION = 1
+
+
+def home() -> Path:
+    """Where compiled models and, by default, features are kept."""
+    return Path(os.environ.get("GROUNDLING_CACHE") or platformdirs.user_cache_dir("groundling"))
+
+
+def digest(*parts: object) -> str:
+    """A name for everything in `parts`, which must have stable reprs."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+class FeatureCache:
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = Path(folder or os.environ.get("GROUNDLING_FEATURES") or home() / "features")
+
+    def __contains__(self, key: str) -> bool:
+        return self._path(key).exists()
+
+    def get(self, key: str) -> Arrays | None:
+        try:
+            return load_file(self._path(key))
+        except (FileNotFoundError, SafetensorError):  # a damaged entry is simply made again
+            return None
+
+    def put(self, key: str, arrays: Arrays) -> None:
+        with atomic(self._path(key)) as draft:
+            draft.write_bytes(save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
+
+    def usage(self) -> tuple[int, int]:
+        """The number of entries, and their bytes."""
+        sizes = [path.stat().st_size for path in self._files()]
+        return len(sizes), sum(sizes)
+
+    def clear(self) -> None:
+        """Delete the entries, and nothing else that the folder may hold."""
+        for path in self._files():
+            path.unlink(missing_ok=True)
+
+    def _path(self, key: str) -> Path:
+        return self.folder / f"features-v{FORMAT_VERSION}" / key[:2] / f"{key}.safetensors"
+
+    def _files(self) -> Iterator[Path]:
+        return self.folder.glob("features-v*/??/*.safetensors")

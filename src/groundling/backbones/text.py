@@ -1,0 +1,71 @@
+"""Text into the embedding spaces of OWL-ViT and SigLIP."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from cachetools import LRUCache
+from tokenizers import Tokenizer
+
+from groundling.backbones.cache import digest, home
+from groundling.backbones.checkpoints import Checkpoint
+from groundling.backbones.runtime import Network, Runtime
+from groundling.files import atomic
+
+REMEMBERED_TEXTS = 20_000
+BATCH_SIZE = 16
+MAX_CHARACTERS = 1_000  # far more than either tower has room for
+
+
+class TextEncoder:
+    """One text tower. It loads on first use, and remembers recent texts."""
+
+    def __init__(
+        self, family: Literal["owl", "siglip"], checkpoint: Checkpoint, runtime: Runtime
+    ) -> None:
+        self.family, self.checkpoint, self.runtime = family, checkpoint, runtime
+        self.identity = (family, checkpoint.identity, runtime.precision)
+        self._remembered: LRUCache[str, np.ndarray] = LRUCache(REMEMBERED_TEXTS)
+        self._lock = threading.Lock()
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """(len(texts), D) unit vectors. Words past the tower's limit are left out."""
+        with self._lock:
+            known = {text: self._remembered.get(text) for text in texts}
+            new = [text for text, vector in known.items() if vector is None]
+            for start in range(0, len(new), BATCH_SIZE):
+                batch = new[start : start + BATCH_SIZE]
+                for text, vector in zip(batch, self._embed(batch), strict=True):
+                    known[text] = self._remembered[text] = vector
+        return np.array([known[text] for text in texts])
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
+        # Both towers were trained on lower case. A lone surrogate is not text, and becomes "?".
+        clean = [text[:MAX_CHARACTERS].lower().encode(errors="replace").decode() for text in texts]
+        tokens = [encoding.ids for encoding in self.tokenizer.encode_batch(clean)]
+        return self.network(np.array(tokens, np.int64))[0]
+
+    @cached_property
+    def network(self) -> Network:
+        return self.runtime.load(f"{self.family}-text", self.checkpoint)
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """Set up once through transformers, then read without it, which saves seconds."""
+        path = home() / "compiled" / f"tokenizer-{digest(self.checkpoint.identity)}.json"
+        if not path.exists():
+            from transformers import AutoConfig, AutoTokenizer
+
+            folder = self.checkpoint.folder
+            config = AutoConfig.from_pretrained(folder, trust_remote_code=False).text_config
+            full = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+            length = config.max_position_embeddings
+            tokenizer = full.backend_tokenizer
+            tokenizer.enable_truncation(length)
+            padded = length if self.family == "siglip" else None
+            tokenizer.enable_padding(pad_id=full.pad_token_id, length=padded)
+            with atomic(path) as draft:
+                tokenizer.save(str(draft), pretty=False)
+        return Tokenizer.from_file(str(path))
