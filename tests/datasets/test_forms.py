@@ -5,12 +5,12 @@ import sys
 import tarfile
 
 import pytest
+from media.numbered_clips import number_on, numbered_clip
 from PIL import Image
 
 from groundling.datasets import read_dataset
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
-from media.numbered_clips import number_on, numbered_clip
 
 SRT = "1\n00:00:00,000 --> 00:00:01,000\na dog\n\n2\n00:00:02,000 --> 00:00:04,000\na cat\n"
 

@@ -4,11 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
+from media.numbered_clips import numbered_clip
 
 from groundling.datasets import read_dataset
 from groundling.datasets.truth import read_benchmark, true_candidates
 from groundling.errors import GroundlingError
-from media.numbered_clips import numbered_clip
 
 PHOTO = "COCO_train2014_000000000009.jpg"
 
@@ -87,7 +87,8 @@ def test_flickr30k(tmp_path, put):
     put(
         "Sentences/1.txt",
         "[/EN#0/notvisual Nothing] in [/EN#3/scene a kitchen] .\n"
-        "[/EN#1/people A cook] in [/EN#3/scene a kitchen] rinses [/EN#2/other/animals two fish] .\n",
+        "[/EN#1/people A cook] in [/EN#3/scene a kitchen] rinses "
+        "[/EN#2/other/animals two fish] .\n",
     )
     assert texts(tmp_path) == ["A cook in a kitchen rinses two fish ."]
     box = "<bndbox><xmin>{}</xmin><ymin>2</ymin><xmax>30</xmax><ymax>20</ymax></bndbox>".format

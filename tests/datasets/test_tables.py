@@ -51,6 +51,7 @@ FORMS = {
     "names.jsonl": JSONL.replace("file_name", "Image").replace("text", "caption"),
     "other-keys.jsonl": JSONL.replace("}", ', "caption": "no", "image": 7, "truth": "ignored"}'),
     "list.json": json.dumps([json.loads(line) for line in JSONL.splitlines()], indent=1),
+    "list.jsonl": json.dumps([json.loads(line) for line in JSONL.splitlines()], indent=1),
     "misnamed.json": JSONL,
 }
 

@@ -118,6 +118,21 @@ def test_frames_cut_off_by_an_edit_list_are_not_counted(tmp_path):
     assert [(frame.index, number_on(frame)) for frame in frames] == [(0, 5), (25, 30)]
 
 
+def test_hidden_vp8_pictures_are_not_counted(tmp_path):
+    whole = numbered_clip(tmp_path / "whole.webm", 40, codec="libvpx")
+    with av.open(str(whole)) as source, av.open(str(tmp_path / "a.webm"), "w") as copy:
+        stream = copy.add_stream_from_template(source.streams.video[0])
+        for at, packet in enumerate(filter(lambda packet: packet.size, source.demux())):
+            content = bytes(packet)
+            if at == 5:
+                packet.update(bytes([content[0] & ~0x10]) + content[1:])  # clear "show frame"
+            packet.stream = stream
+            copy.mux(packet)
+    streamed = list(stream_frames(tmp_path / "a.webm"))[30]
+    (sought,) = frames_by_index(tmp_path / "a.webm", [30])
+    assert (number_on(streamed), number_on(sought), sought.time) == (31, 31, streamed.time)
+
+
 def test_a_late_frame_is_reached_without_decoding_what_comes_before(tmp_path, monkeypatch):
     clip = numbered_clip(tmp_path / "long.mp4", 1000, options=B_FRAMES)
     decoded, wrap = [], decoding._FramePhoto

@@ -7,11 +7,11 @@ import av
 import numpy as np
 import platformdirs
 import pytest
+from media.numbered_clips import numbered, numbered_clip
 
 from groundling.datasets import read_dataset
 from groundling.errors import GroundlingError
 from groundling.media import speech
-from media.numbered_clips import numbered, numbered_clip
 
 RATE = 22050  # espeak-ng's
 
@@ -66,6 +66,10 @@ def test_narration_becomes_timed_examples_and_reruns_need_nothing(tmp_path, monk
     monkeypatch.setattr(speech, "_load", refuse)
     renamed = read_dataset(clip.rename(tmp_path / "other.mp4")).examples
     assert [example.text for example in renamed] == [example.text for example in examples]
+
+
+def test_music_is_not_taken_for_narration(shared_data):
+    assert speech.transcribe(shared_data / "everyday/rabbit320.webm") == []
 
 
 def test_silence_loads_no_model(tmp_path, monkeypatch):

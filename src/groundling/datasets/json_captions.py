@@ -7,7 +7,7 @@ from typing import Any
 from groundling.datasets.columns import Columns
 from groundling.datasets.example import Skipped
 from groundling.datasets.finder import Finder
-from groundling.datasets.tables import Row, manifest_records, record_rows
+from groundling.datasets.tables import Row, list_records, manifest_records, record_rows
 from groundling.errors import GroundlingError
 from groundling.media.text_files import expecting, read_json
 
@@ -25,8 +25,7 @@ def read_json_rows(
         # A manifest, under the name that pandas and Hugging Face's datasets often give it.
         return record_rows(manifest_records(path), path, columns, needed), path.parent
     if isinstance(content, list):
-        records = ((f"entry {number}", record) for number, record in enumerate(content, 1))
-        return record_rows(records, path, columns, needed), path.parent
+        return record_rows(list_records(content), path, columns, needed), path.parent
     with expecting(path, "a COCO caption file or a list of rows"):
         files = {image["id"]: image["file_name"] for image in content["images"]}
         key = columns.text or "caption"

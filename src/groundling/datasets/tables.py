@@ -14,7 +14,7 @@ from groundling.datasets.example import Skipped
 from groundling.errors import GroundlingError
 from groundling.media.clips import CLIP_SUFFIXES
 from groundling.media.photos import PHOTO_SUFFIXES
-from groundling.media.text_files import MAX_TEXT_LENGTH, open_text
+from groundling.media.text_files import MAX_TEXT_LENGTH, open_text, read_json
 
 MANIFEST_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (*MANIFEST_SUFFIXES, ".csv", ".tsv", ".xlsx")
@@ -76,15 +76,21 @@ def _lines(path: Path) -> Iterator[str]:
 
 def manifest_records(path: Path) -> Iterator[tuple[str, Any]]:
     """Each line's place and JSON value, which is None if the line is not JSON."""
-    for number, line in enumerate(_lines(path), 1):
-        line = line.strip().removesuffix(",")
-        if line in ("", "[", "]"):  # one object a line, wrapped as a JSON list
-            continue
+    lines = ((number, line.strip()) for number, line in enumerate(_lines(path), 1) if line.strip())
+    for at, (number, line) in enumerate(lines):
+        if at == 0 and re.match(r"\[\s*(\{|$)", line):  # one JSON list, under a manifest's name
+            yield from list_records(read_json(path))
+            return
         try:
-            record = json.loads(line, strict=False)
+            record = json.loads(line.removesuffix(","), strict=False)
         except (ValueError, RecursionError):
             record = None
         yield f"line {number}", record
+
+
+def list_records(records: list[Any]) -> Iterator[tuple[str, Any]]:
+    """Each entry of a JSON list, with its place."""
+    return ((f"entry {number}", record) for number, record in enumerate(records, 1))
 
 
 def _csv_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row | Skipped]:

@@ -41,7 +41,7 @@ def decode_from_start(path: Path) -> Iterator[ClipFrame]:
     with open_container(path) as container:
         stream = video_stream(container, path)
         clock, index = Clock(container, stream), -1
-        for index, (stamp, photo) in enumerate(_decode(container, stream)):
+        for index, (stamp, photo) in enumerate(_decode(path, container, stream)):
             yield ClipFrame(photo, clock.seconds(stamp), index)
     if index < 0:
         raise damaged(path)
@@ -59,7 +59,7 @@ def _decode_near(path: Path, timeline: Timeline, first: int) -> Iterator[ClipFra
         with open_container(path) as container:
             stream = video_stream(container, path)
             container.seek(int(timeline.stamps[key]), stream=stream)
-            decoded = _decode(container, stream, after_seek=True)
+            decoded = _decode(path, container, stream, after_seek=True)
             landed = next(decoded, None)
             if landed is None or landed[0] > timeline.stamps[first]:
                 continue
@@ -74,8 +74,9 @@ def _decode_near(path: Path, timeline: Timeline, first: int) -> Iterator[ClipFra
 
 
 def _decode(
-    container: "InputContainer", stream: "VideoStream", after_seek: bool = False
+    path: Path, container: "InputContainer", stream: "VideoStream", after_seek: bool = False
 ) -> Iterator[tuple[int, Photo]]:
+    stream.codec_context.thread_type = "AUTO"
     counted = stamps_follow_packets(container, stream)
     waiting: list[int] = []  # stamps of packets whose frames are still inside the decoder
     shape, stamp, key_stamp = None, -1, None
@@ -94,7 +95,7 @@ def _decode(
             if key_stamp is not None and stamp < key_stamp:
                 continue  # it leans on pictures from before the seek
             shape = shape or _shape(frame, stream)
-            yield stamp, _FramePhoto(frame, *shape)
+            yield stamp, _FramePhoto(path, frame, *shape)
 
 
 def _shape(frame: "VideoFrame", stream: "VideoStream") -> tuple[tuple[int, int], int]:
@@ -113,14 +114,22 @@ def _shape(frame: "VideoFrame", stream: "VideoStream") -> tuple[tuple[int, int],
 
 
 class _FramePhoto(Photo):
-    def __init__(self, frame: "VideoFrame", stored_size: tuple[int, int], orientation: int) -> None:
+    def __init__(
+        self, path: Path, frame: "VideoFrame", stored_size: tuple[int, int], orientation: int
+    ) -> None:
         self.size = upright_size(stored_size, orientation)
-        self._frame, self._stored_size, self._orientation = frame, stored_size, orientation
+        self._path, self._frame = path, frame
+        self._stored_size, self._orientation = stored_size, orientation
 
     @cached_property
     def _image(self) -> Image.Image:
+        import av
+
         width, height = self._stored_size  # the first frame's, should the stream change size
-        array = self._frame.to_ndarray(format="rgb24", width=width, height=height)
+        try:
+            array = self._frame.to_ndarray(format="rgb24", width=width, height=height)
+        except av.FFmpegError as error:
+            raise damaged(self._path) from error
         return upright(Image.fromarray(array), self._orientation)
 
     def pixels(self, min_side: int | None = None) -> Image.Image:

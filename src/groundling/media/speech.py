@@ -96,8 +96,10 @@ def _recognise(samples: np.ndarray, model: str) -> list[Cue]:
         return_timestamps=True,
         return_segments=True,
         temperature=0.0,  # never sampled, so that machines agree
-        no_speech_threshold=0.6,  # these two are OpenAI's own for passing over music and noise
+        # Whisper invents words for music and noise, but is unsure of them, so a window of unsure
+        # words is dropped. Its own test for "no speech" lets music through, and is switched off.
         logprob_threshold=-1.0,
+        no_speech_threshold=0.0,
     )
     length, cues = len(samples) / _RATE, []
     for segment in output["segments"][0]:
