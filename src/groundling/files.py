@@ -9,15 +9,18 @@ from pathlib import Path
 
 
 @contextmanager
-def atomic(destination: Path) -> Iterator[Path]:
-    """Yield a path to create a file or folder at; it becomes `destination` once it is whole."""
+def atomic(destination: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a path to create a file or folder at; it becomes `destination` once it is whole.
+
+    A `durable` write also survives a power cut, and waits for the disk to say so.
+    """
     destination.parent.mkdir(parents=True, exist_ok=True)
     # The suffix is kept because image and video writers choose their format by it.
     draft = destination.with_name(f".draft-{uuid.uuid4().hex}{destination.suffix}")
     try:
         yield draft
         for file in draft.rglob("*") if draft.is_dir() else [draft]:
-            if file.is_file():
+            if durable and file.is_file():
                 with file.open("r+b") as written:
                     os.fsync(written.fileno())
         draft.replace(destination)

@@ -1,7 +1,7 @@
 """Progress bars and messages, always on standard error so that results stay pipeable."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -17,3 +17,11 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
 def say(message: str) -> None:
     """Print a line for the person watching, without breaking a running bar."""
     tqdm.write(message, file=sys.stderr)
+
+
+def report_skipped(skipped: Sequence[tuple[str, str]], most: int = 20) -> None:
+    """List what was left out of a dataset, by name and reason."""
+    for name, reason in skipped[:most]:
+        say(f"Skipped {name}: {reason}")
+    if len(skipped) > most:
+        say(f"Skipped {len(skipped) - most} more; the report lists them all.")

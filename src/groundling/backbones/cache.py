@@ -45,7 +45,7 @@ class FeatureCache:
             return None
 
     def put(self, key: str, arrays: Arrays) -> None:
-        with atomic(self._path(key)) as draft:
+        with atomic(self._path(key), durable=False) as draft:
             draft.write_bytes(save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
 
     def usage(self) -> tuple[int, int]:

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +54,8 @@ class Checkpoint:
     def identity(self) -> str:
         """Changes whenever the weights do: the hub's commit, or a folder's file sizes and times."""
         if not Path(self.name).is_dir():
-            return self.revision if _is_commit(self.revision) else self.folder.name  # type: ignore[return-value]
+            is_commit = self.revision is not None and len(self.revision) == 40
+            return str(self.revision) if is_commit else self.folder.name
         files = sorted(file for file in self.folder.iterdir() if file.is_file())
         stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
         return hashlib.sha1(repr(stamps).encode()).hexdigest()
@@ -64,10 +67,6 @@ class Checkpoint:
         """The same model, named so that it stays the same from any folder and on any day."""
         name = str(Path(self.name).resolve()) if Path(self.name).is_dir() else self.name
         return Checkpoint(name, self.identity)
-
-
-def _is_commit(revision: str | None) -> bool:
-    return revision is not None and len(revision) == 40
 
 
 @dataclass(frozen=True)
@@ -83,3 +82,19 @@ class Backbones:
     siglip: Checkpoint = Checkpoint(
         "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
     )
+
+    def pinned(self) -> "Backbones":
+        return Backbones(self.owl.pinned(), self.detr and self.detr.pinned(), self.siglip.pinned())
+
+    def replaced(self, names: Mapping[str, str | PathLike | None]) -> "Backbones":
+        """Swap backbones by role, as in {"siglip": "some/folder"}. {"detr": None} turns it off."""
+        changes: dict[str, Any] = {}
+        for role, name in names.items():
+            if role not in ("owl", "detr", "siglip"):
+                raise GroundlingError(f"There is no backbone '{role}': use owl, detr or siglip.")
+            if name is None and role != "detr":
+                raise GroundlingError("Only the detr backbone can be turned off.")
+            current = getattr(self, role)
+            if name is None or current is None or current.name != str(name):
+                changes[role] = None if name is None else Checkpoint(str(name))
+        return replace(self, **changes)

@@ -24,7 +24,7 @@ from groundling.backbones.proposals import owl_square
 from groundling.progress import say
 
 # Public-domain photos. They only set the ranges of 8-bit activations; nothing is learned from them.
-CALIBRATION_PHOTOS = Path(__file__).parent / "calibration"
+CALIBRATION_PHOTOS = Path(__file__).parent.parent / "photos"
 
 # Layers that cost little and lose much in 8 bits: inputs, heads and DETR's small transformer.
 KEPT_IN_FLOAT = {

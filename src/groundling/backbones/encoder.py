@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from cachetools import LRUCache
@@ -45,8 +45,8 @@ class Encoder:
         self, backbones: Backbones, runtime: Runtime, cache: FeatureCache | None = None
     ) -> None:
         self.backbones, self.runtime, self.cache = backbones, runtime, cache
-        self.owl_text = TextEncoder("owl", backbones.owl, runtime)
-        self.siglip_text = TextEncoder("siglip", backbones.siglip, runtime)
+        self._owl_text = TextEncoder("owl", backbones.owl, runtime)
+        self._siglip_text = TextEncoder("siglip", backbones.siglip, runtime)
         detr = backbones.detr and backbones.detr.identity
         self.identity = digest(
             (backbones.owl.identity, detr, backbones.siglip.identity),
@@ -88,12 +88,26 @@ class Encoder:
         key = digest(self.identity, photo.digest, CROP_SIDE, box.astype(np.float32).tobytes())
         return self._cached(key, embed)["crop"]
 
+    def owl_text(self, texts: Sequence[str]) -> np.ndarray:
+        """(len(texts), D) unit vectors, to compare with `Regions.semantic`."""
+        return self._owl_text(texts, self.cache)
+
+    def siglip_text(self, texts: Sequence[str]) -> np.ndarray:
+        """(len(texts), E) unit vectors, to compare with `Regions.appearance` and with crops."""
+        return self._siglip_text(texts, self.cache)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The names of DETR's classes, by `Regions.label`."""
+        names = self.backbones.detr.read("config.json")["id2label"] if self.backbones.detr else {}
+        return [names[str(label)].lower() for label in range(len(names))]
+
     def prepare(self) -> None:
         """Download, convert and load everything now."""
         for name in ("owl-image", "detr-image", "siglip-image", "siglip-pool"):
             if name != "detr-image" or self.backbones.detr:
                 self._network(name)
-        for tower in (self.owl_text, self.siglip_text):
+        for tower in (self._owl_text, self._siglip_text):
             tower(["ready"])
 
     def _has(self, key: str) -> bool:
@@ -152,7 +166,7 @@ class Encoder:
         by_size = defaultdict(list)
         for index, image in enumerate(images):
             by_size[image.size].append(index)
-        outputs = {}
+        outputs: dict[int, list[np.ndarray]] = {}
         for indices in by_size.values():
             for start in range(0, len(indices), self.runtime.batch_size):
                 batch = indices[start : start + self.runtime.batch_size]

@@ -1,7 +1,7 @@
 """The candidate boxes of one photo, with their features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -30,6 +30,11 @@ class Regions:
 
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def widened(self) -> "Regions":
+        """With fp32 embeddings, which NumPy multiplies far faster."""
+        semantic, appearance = self.semantic.astype(np.float32), self.appearance.astype(np.float32)
+        return replace(self, semantic=semantic, appearance=appearance)
 
     @property
     def objectness(self) -> np.ndarray:

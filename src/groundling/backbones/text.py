@@ -9,7 +9,7 @@ import numpy as np
 from cachetools import LRUCache
 from tokenizers import Tokenizer
 
-from groundling.backbones.cache import digest, home
+from groundling.backbones.cache import FeatureCache, digest, home
 from groundling.backbones.checkpoints import Checkpoint
 from groundling.backbones.runtime import Network, Runtime
 from groundling.files import atomic
@@ -30,16 +30,27 @@ class TextEncoder:
         self._remembered: LRUCache[str, np.ndarray] = LRUCache(REMEMBERED_TEXTS)
         self._lock = threading.Lock()
 
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+    def __call__(self, texts: Sequence[str], cache: FeatureCache | None = None) -> np.ndarray:
         """(len(texts), D) unit vectors. Words past the tower's limit are left out."""
         with self._lock:
-            known = {text: self._remembered.get(text) for text in texts}
+            known = {text: self._recall(text, cache) for text in texts}
             new = [text for text, vector in known.items() if vector is None]
             for start in range(0, len(new), BATCH_SIZE):
                 batch = new[start : start + BATCH_SIZE]
                 for text, vector in zip(batch, self._embed(batch), strict=True):
                     known[text] = self._remembered[text] = vector
+                    if cache:
+                        cache.put(digest(self.identity, text), {"text": vector})
         return np.array([known[text] for text in texts])
+
+    def _recall(self, text: str, cache: FeatureCache | None) -> np.ndarray | None:
+        if (
+            text not in self._remembered
+            and cache
+            and (got := cache.get(digest(self.identity, text)))
+        ):
+            self._remembered[text] = got["text"]
+        return self._remembered.get(text)
 
     def _embed(self, texts: list[str]) -> np.ndarray:
         # Both towers were trained on lower case. A lone surrogate is not text, and becomes "?".
@@ -56,8 +67,9 @@ class TextEncoder:
         """Set up once through transformers, then read without it, which saves seconds."""
         path = home() / "compiled" / f"tokenizer-{digest(self.checkpoint.identity)}.json"
         if not path.exists():
-            from transformers import AutoConfig, AutoTokenizer
+            from transformers import AutoConfig, AutoTokenizer, logging
 
+            logging.set_verbosity_error()
             folder = self.checkpoint.folder
             config = AutoConfig.from_pretrained(folder, trust_remote_code=False).text_config
             full = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

@@ -19,7 +19,7 @@ CROP_SIDE = 160
 _WIDE = {"owl": (1, 3 / 4), "detr": (576, 448), "siglip": (320, 240)}
 _SQUARE = {"owl": (7 / 8, 7 / 8), "detr": (512, 512), "siglip": (272, 272)}
 _TALL = {name: size[::-1] for name, size in _WIDE.items()}
-_SHORTEST_SIDE = 576  # a JPEG may be decoded at reduced size, down to this
+SHORTEST_SIDE = 576  # a JPEG may be decoded at reduced size, down to this
 
 
 class ViewPixels(NamedTuple):
@@ -34,7 +34,7 @@ def view_pixels(photo: Photo, view: View, owl_square: int, owl_patch: int) -> Vi
     aspect = across * photo.size[0] / (down * photo.size[1])
     sizes = _WIDE if aspect > 1.15 else _TALL if aspect < 1 / 1.15 else _SQUARE
     columns, rows = (round(share * owl_square / owl_patch) for share in sizes["owl"])
-    image = photo.pixels(min_side=math.ceil(_SHORTEST_SIDE / min(across, down)))
+    image = photo.pixels(min_side=math.ceil(SHORTEST_SIDE / min(across, down)))
     wanted = [(columns * owl_patch, rows * owl_patch), sizes["detr"], sizes["siglip"]]
     return ViewPixels(*(_resized(image, view, size) for size in wanted))
 
@@ -43,7 +43,7 @@ def crop_pixels(photo: Photo, box: np.ndarray) -> np.ndarray:
     """(4,) shares -> (CROP_SIDE, CROP_SIDE, 3)."""
     start = np.minimum(box[:2], 0.999)
     end = np.maximum(box[2:], start + 0.001)
-    image = photo.pixels(min_side=_SHORTEST_SIDE)
+    image = photo.pixels(min_side=SHORTEST_SIDE)
     return np.asarray(_resized(image, (*start, *end), (CROP_SIDE, CROP_SIDE)))
 
 

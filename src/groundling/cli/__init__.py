@@ -1,0 +1,28 @@
+"""The command line. Each command imports its work when it runs, so `--help` is instant."""
+
+import sys
+
+import typer
+
+from groundling.cli import caches, find, train
+from groundling.errors import GroundlingError
+
+app = typer.Typer(
+    help="Put boxes on words in photos and videos, and learn to from captions alone.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(find.find)
+app.command()(find.ground)
+app.command()(train.train)
+app.command()(caches.prepare)
+app.command()(caches.cache)
+
+
+def main() -> None:
+    try:
+        app(prog_name="groundling")
+    except (GroundlingError, OSError) as error:  # OSError: a full disk, or a folder not writable
+        sys.exit(f"groundling: {' '.join(str(error).splitlines())}")

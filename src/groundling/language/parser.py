@@ -56,7 +56,7 @@ def _is_sentence(tokens: list[Token]) -> bool:
 def parse_expression(text: str) -> Phrase:
     """Read the whole text as one request, such as "the mug to the left of the laptop"."""
     _check(text)
-    return _parse_request(text, 0, len(text))
+    return replace(_parse_request(text, 0, len(text)), is_request=True)
 
 
 def find_phrases(caption: str) -> list[Phrase]:

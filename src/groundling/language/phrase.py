@@ -61,6 +61,7 @@ class Phrase:
     description: str  # all that the source says about the target, less any negated part
     plural: bool = False
     bare: bool = False  # only a class name, with no article, place or relation: "storage tank"
+    is_request: bool = False  # the whole text asks for it; false in a caption or as a landmark
     count: int | None = None  # 2
     places: tuple[Place, ...] = ()
     relations: tuple[Relation, ...] = ()

@@ -142,6 +142,8 @@ CLOTHES = word_set("""shirt t-shirt tshirt tee top jacket coat hat cap helmet dr
     sneaker tux tuxedo gown blazer parka raincoat poncho kimono cardigan pullover polo overalls
     leggings khakis bandana headband visor sweatpants pajamas leotard heel mitten shades stripe
     garb""")
+ACCESSORIES = word_set("""hat cap helmet beanie visor headband bandana tie scarf mask glasses
+    sunglasses shades goggles shoe boot sock sandal sneaker heel glove mitten""")
 BODY_PARTS = word_set("""hand arm leg foot knee elbow shoulder eye ear wrist paw wing hair head
     face back neck mouth nose hip lap tail butt chest""")
 SCENERY = word_set("mountain hill tree building house sky city skyline crowd cloud forest ocean")

@@ -1,0 +1,106 @@
+"""`groundling find` and `groundling ground`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import groundling
+from groundling.cli import options
+from groundling.errors import GroundlingError
+
+if TYPE_CHECKING:
+    from groundling.match import Match
+    from groundling.media.photos import Photo
+
+Draw = Annotated[Path | None, typer.Option(metavar="OUT", help="Write a picture of the matches.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Show why each box was chosen.")]
+
+
+def find(
+    photo: Annotated[Path, typer.Argument(metavar="PHOTO_OR_CLIP")],
+    texts: Annotated[list[str], typer.Argument(metavar="TEXT...", help="One request each.")],
+    model: options.ModelName = None,
+    as_json: options.Json = False,
+    draw: Draw = None,
+    explain: Explain = False,
+    threshold: options.Threshold = None,
+    top_k: Annotated[int | None, typer.Option(help="Give this many ranked alternatives.")] = None,
+    backbone: options.Backbone = None,
+    detr: options.Detr = True,
+    runtime: options.Runtime = None,
+) -> None:
+    """Find what each text describes."""
+    from groundling.media.photos import open_photo
+    from groundling.progress import say
+
+    _keep_original(photo, draw)
+    opened = open_photo(photo)
+    names = options.backbone_names(backbone, detr)
+    loaded = groundling.load(model, backbones=names, runtime=runtime)
+    found = [
+        loaded.find(opened, text, threshold=threshold, top_k=top_k, explain=explain)
+        for text in texts
+    ]
+    for text, matches in zip(texts, found, strict=True):
+        if not matches:
+            say(f"No match for {text!r}.")
+    _show(opened, [match for matches in found for match in matches], as_json, draw)
+
+
+def ground(
+    photo: Path,
+    caption: str,
+    model: options.ModelName = None,
+    as_json: options.Json = False,
+    draw: Draw = None,
+    explain: Explain = False,
+    threshold: options.Threshold = None,
+    backbone: options.Backbone = None,
+    detr: options.Detr = True,
+    runtime: options.Runtime = None,
+) -> None:
+    """Put a box on every noun phrase of a caption."""
+    from groundling.media.photos import open_photo
+
+    _keep_original(photo, draw)
+    opened = open_photo(photo)
+    names = options.backbone_names(backbone, detr)
+    loaded = groundling.load(model, backbones=names, runtime=runtime)
+    matches = loaded.ground(opened, caption, threshold=threshold, explain=explain)
+    _show(opened, matches, as_json, draw)
+
+
+def print_match(match: "Match", as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(match.as_dict()))
+        return
+    when = "" if match.time is None else f"{match.time:.2f}s  frame {match.frame}  "
+    print(f"{when}{match.score:.2f}  {_corners(match.box)}  {' '.join(match.text.split())}")
+    if match.explanation:
+        from groundling.export.drawing import explanation_lines
+
+        triads, *cues = explanation_lines(match.explanation)
+        print(f"      triads: {triads}")
+        for landmark in match.explanation.landmarks:
+            print(f"      landmark: {landmark.relation} {landmark.text} {_corners(landmark.box)}")
+        print(f"      cues: {', '.join(cues)}")
+
+
+def _corners(box: tuple[float, ...]) -> str:
+    return f"[{', '.join(f'{value:.0f}' for value in box)}]"
+
+
+def _keep_original(source: Path, picture: Path | None) -> None:
+    if picture and picture.exists() and source.exists() and picture.samefile(source):
+        raise GroundlingError(f"--draw would overwrite {source}. Choose another name.")
+
+
+def _show(photo: "Photo", matches: "list[Match]", as_json: bool, picture: Path | None) -> None:
+    for match in matches:
+        print_match(match, as_json)
+    if picture:
+        from groundling.export.drawing import draw, save_picture
+
+        save_picture(draw(photo, matches), picture)

@@ -1,0 +1,113 @@
+"""The interface between a method and the training loop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from groundling.backbones.cache import Arrays
+from groundling.backbones.encoder import Encoder
+from groundling.boxes import suppress_overlaps
+from groundling.language import Phrase, find_phrases
+from groundling.media.photos import Photo
+from groundling.methods.ranking import Ranking, against_best_rival
+from groundling.methods.settings import build_settings
+from groundling.storage import StoredModel
+
+Inputs = dict[str, Tensor]  # what `Method.prepare` made of one sample, and its "group" number
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One photo, or some frames of one stretch of clip, with all that is said about it."""
+
+    frames: Sequence[Photo]
+    texts: Sequence[Sequence[Phrase]]  # each text's phrases
+    given: np.ndarray | None = None  # (G, 4) shares: the only boxes that may be chosen
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How the loop trains a method."""
+
+    epochs: int = 10
+    batch_size: int = 16  # samples a step
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.0
+    frames: int = 5  # taken from each stretch of clip
+    held_out: float = 0.1  # the share of groups whose loss picks the checkpoint
+
+
+class Method(nn.Module):
+    """Features and text into scores, and a loss: override `prepare`, `forward` and `loss`."""
+
+    settings_type: ClassVar[type]  # a dataclass of JSON values, all with defaults
+    schedule: ClassVar[Schedule] = Schedule()
+    threshold = 0.0
+
+    def __init__(self, settings: Any, facts: dict[str, Any], encoder: Encoder) -> None:
+        super().__init__()
+        self.settings, self.facts, self.encoder = settings, facts, encoder
+
+    @classmethod
+    def begin(cls, start: StoredModel, texts: Sequence[Sequence[str]], encoder: Encoder) -> Self:
+        """The method, ready to train on each sample's `texts`. Override to gather a vocabulary."""
+        return cls.restore(start, encoder)
+
+    @classmethod
+    def restore(cls, stored: StoredModel, encoder: Encoder) -> Self:
+        method = cls(build_settings(cls.settings_type, stored.settings), stored.facts, encoder)
+        if stored.weights:
+            method.load_state_dict({k: torch.tensor(v) for k, v in stored.weights.items()})
+        return method.eval()
+
+    def phrases(self, caption: str) -> list[Phrase]:
+        """The things in a text that this method would put boxes on."""
+        return find_phrases(caption)
+
+    def prepare(self, sample: Sample) -> Arrays:
+        """All the work on a sample that does not depend on the weights. It runs once.
+
+        The result holds "boxes" (F, N, 4): the candidates in each of F frames.
+        """
+        raise NotImplementedError
+
+    def forward(self, batch: Sequence[Inputs]) -> Tensor:
+        """(B, F, Q, N) logits of each box for each of a sample's Q phrases; -inf for padding."""
+        raise NotImplementedError
+
+    def loss(self, batch: Sequence[Inputs]) -> Tensor:
+        """One number to minimise. Samples of one "group" must not be each other's negatives."""
+        raise NotImplementedError
+
+    def optimiser(self, schedule: Schedule) -> torch.optim.Optimizer:
+        return torch.optim.Adam(
+            self.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay
+        )
+
+    def finish(self, held_out: Sequence[Inputs]) -> None:
+        """Called once the checkpoint is chosen. Override to calibrate on held-out samples."""
+
+    def weights(self) -> Arrays:
+        return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
+
+    def rank(
+        self, photo: Photo, phrases: Sequence[Phrase], given: np.ndarray | None
+    ) -> list[Ranking]:
+        arrays = self.prepare(Sample([photo], [phrases], given))
+        with torch.inference_mode():
+            logits = self([as_inputs(arrays)])[0, 0].float().numpy()  # (Q, N)
+        return [_ranking(arrays["boxes"][0], row) for row in logits]
+
+
+def as_inputs(arrays: Arrays) -> Inputs:
+    return {name: torch.from_numpy(np.asarray(array)) for name, array in arrays.items()}
+
+
+def _ranking(boxes: np.ndarray, logits: np.ndarray) -> Ranking:
+    order = [i for i in suppress_overlaps(boxes, logits, max_iou=0.7) if np.isfinite(logits[i])]
+    scores = against_best_rival(logits[order]) if order else np.zeros(0)
+    return Ranking(boxes[order], scores, boxes, cues={"method": logits[order]})

@@ -1,0 +1,93 @@
+"""What the backbones and the learned weights say about each box, before any reasoning.
+
+Training needs these sums with gradients, and answering needs them without PyTorch. So `owl_logits`,
+`evidence` and `learned` use only operators that NumPy arrays and tensors share.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from groundling.backbones.cache import Arrays
+from groundling.backbones.regions import Regions
+from groundling.boxes import area, iou
+from groundling.methods.default.settings import Settings
+
+Array = Any  # a NumPy array or a tensor
+
+GEOMETRY_WIDTH = 8
+BORROWING_COST = 6.0  # logits, for taking OWL-ViT's word about a box that does not overlap at all
+
+# The learned weights act on these parts of a box. Each gain sets how fast its part learns.
+GAINS = {"semantic": 8.0, "appearance": 7.0, "geometry": 2.0}
+
+
+def box_features(regions: Regions) -> Arrays:
+    """The regions' arrays, and "geometry" (N, GEOMETRY_WIDTH)."""
+    boxes = regions.boxes
+    x, y = (boxes[:, :2] + boxes[:, 2:]).T - 1
+    size = np.log(area(boxes) + 1e-3) / 4 + 1
+    columns = [
+        np.full_like(x, 2),
+        x,
+        y,
+        np.abs(x),
+        np.abs(y),
+        boxes[:, 3],
+        size,
+        regions.confidence,
+    ]
+    return regions.arrays() | {"geometry": np.stack(columns, axis=1)}
+
+
+def owl_logits(features: Mapping[str, Array], texts: Array) -> Array:
+    """(Q, D) -> (..., N, Q)."""
+    cosines = features["semantic"] @ texts.T
+    return (cosines + features["shift"][..., None]) * features["scale"][..., None]
+
+
+def evidence(
+    features: Mapping[str, Array], queries: Mapping[str, Array], settings: Settings
+) -> dict[str, Array]:
+    """Cues (..., N, Q) for Q queries, whose arrays are stacked as in `query.Query`."""
+    of_class = queries["classes"].T[features["label"]]
+    return {
+        "name": settings.name * owl_logits(features, queries["subject"]),
+        "words": settings.words * owl_logits(features, queries["description"]),
+        "look": settings.look * (features["appearance"] @ queries["look"].T),
+        "detector": settings.detector * of_class * features["confidence"][..., None] ** 2,
+    }
+
+
+def total(cues: Mapping[str, Array]) -> Array:
+    return sum(cues.values())
+
+
+def learned(features: Mapping[str, Array], offsets: Mapping[str, Array]) -> Array:
+    """(..., N, Q), from each query's learned direction (Q, width) in each part of a box."""
+    return sum(GAINS[part] * (features[part] @ offset.T) for part, offset in offsets.items())
+
+
+def adapted(weights: Mapping[str, Array], look: Array) -> dict[str, Array]:
+    """The directions that the low-rank adapter draws from expressions (Q, E)."""
+    code = look @ weights["adapter.text"]
+    return {part: code @ weights[f"adapter.{part}"] for part in GAINS}
+
+
+def borrow_owl_logits(logits: np.ndarray, regions: Regions, weight: float) -> np.ndarray:
+    """Give each box that is not OWL-ViT's own the best logit (N, Q) of those that overlap it."""
+    count = int((regions.confidence > 0).sum())
+    costs = weight * BORROWING_COST * (1 - iou(regions.boxes[:count], regions.boxes[count:]))
+    borrowed = [(logits[count:] - cost[:, None]).max(axis=0, keepdims=True) for cost in costs]
+    return np.concatenate([*borrowed, logits[count:]])
+
+
+def preferences(features: Mapping[str, np.ndarray], settings: Settings) -> dict[str, np.ndarray]:
+    """Cues (N,) for what people tend to mean: things that are large, whole and central."""
+    boxes = features["boxes"]
+    return {
+        "size": settings.size * np.log((area(boxes) + 0.005) / (area(boxes) + 0.1)),
+        "distinct": settings.distinct * features["confidence"] ** 2,
+        "centre": -settings.centre * np.abs((boxes[:, 0] + boxes[:, 2]) / 2 - 0.5),
+    }

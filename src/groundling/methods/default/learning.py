@@ -1,0 +1,142 @@
+"""The default method in training. It learns two things, on top of the frozen backbones:
+
+- for each name that the texts often use, how that class looks in this field;
+- for expressions, a low-rank adapter from their words to the boxes that they single out.
+
+The teacher is the method itself without learned weights, and with its rules and crops.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from groundling.backbones.cache import Arrays
+from groundling.backbones.encoder import Encoder
+from groundling.language import Phrase, find_phrases, parse_expression
+from groundling.methods.base import Inputs, Method, Sample, Schedule
+from groundling.methods.default import evidence as ev
+from groundling.methods.default.crops import crop_cue
+from groundling.methods.default.losses import expression_loss, name_loss
+from groundling.methods.default.query import QueryReader
+from groundling.methods.default.reasoning import SHORTLIST, Reasoner, stack_queries
+from groundling.methods.default.settings import Settings
+from groundling.methods.ranking import wants_all
+from groundling.methods.settings import build_settings
+from groundling.storage import StoredModel
+
+ADAPTER_PACE = 0.1  # the adapter serves every text, so it moves more slowly than a name does
+MAX_EXPRESSIONS = 64  # of one photo
+
+
+class Default(Method):
+    settings_type = Settings
+    schedule = Schedule(epochs=8, learning_rate=0.01, weight_decay=1.0)
+
+    def __init__(self, settings: Settings, facts: dict[str, Any], encoder: Encoder) -> None:
+        super().__init__(settings, facts, encoder)
+        self.read_queries = QueryReader(encoder)
+        self.taught: set[str] = set()  # the names that this run's texts use often enough
+        self.rows = {name: row for row, name in enumerate(facts["vocabulary"])}
+        (example,) = self.read_queries([parse_expression("object")])
+        widths = {
+            "semantic": len(example.subject),
+            "appearance": len(example.look),
+            "geometry": ev.GEOMETRY_WIDTH,
+        }
+        self.names = nn.ParameterDict(
+            {p: torch.zeros(len(self.rows), w) for p, w in widths.items()}
+        )
+        self.adapter = nn.ParameterDict(
+            {p: torch.zeros(settings.rank, w) for p, w in widths.items()}
+        )
+        self.adapter["text"] = torch.randn(len(example.look), settings.rank) / settings.rank**0.5
+
+    @classmethod
+    def begin(cls, start: StoredModel, texts: Sequence[Sequence[str]], encoder: Encoder) -> Self:
+        settings = build_settings(Settings, start.settings)
+        mentions = Counter(
+            name
+            for said in texts
+            for name in dict.fromkeys(p.name for text in said for p in find_phrases(text) if p.name)
+        )
+        enough = min(settings.min_mentions, max(len(texts) // 20, 2))  # a small set has few of any
+        common = [
+            n for n, count in mentions.most_common(settings.max_vocabulary) if count >= enough
+        ]
+        vocabulary = list(dict.fromkeys([*start.facts.get("vocabulary", []), *common]))
+        method = cls(settings, {"vocabulary": vocabulary}, encoder)
+        method.taught = set(common)
+        with torch.no_grad():
+            for name, value in start.weights.items():  # new names follow the old, and start at zero
+                method.get_parameter(name)[: len(value)] = torch.tensor(value)
+        return method
+
+    def phrases(self, caption: str) -> list[Phrase]:
+        """The noun phrases and, if the text singles out one thing, the text as a request."""
+        request = parse_expression(caption)
+        return [*find_phrases(caption), *([] if wants_all(request) else [request])]
+
+    def prepare(self, sample: Sample) -> Arrays:
+        phrases = [phrase for text in sample.texts for phrase in text]
+        frames = [self.encoder.regions(photo, given=sample.given) for photo in sample.frames]
+        features = [ev.box_features(regions) for regions in frames]
+        # A stretch of clip is one bag of boxes, so a name need show in only one of its frames.
+        arrays = {name: np.concatenate([each[name] for each in features]) for name in features[0]}
+        arrays["frame"] = np.repeat(np.arange(len(frames)), [len(regions) for regions in frames])
+        arrays["preference"] = ev.total(ev.preferences(arrays, self.settings))
+
+        names = sorted({phrase.name for phrase in phrases} & self.taught)
+        arrays["name.rows"] = np.array([self.rows[name] for name in names], np.int64)
+        if names:
+            bare = [replace(parse_expression(name), is_request=False) for name in names]
+            arrays |= {f"name.{k}": v for k, v in stack_queries(self.read_queries(bare)).items()}
+
+        # Narration does not say which frame it describes, so only photos teach expressions.
+        requests = [phrase for phrase in phrases if phrase.is_request][:MAX_EXPRESSIONS]
+        if requests and len(frames) == 1:
+            arrays |= self._teach_expressions(
+                sample, Reasoner(frames[0], self.settings, {}, {}), requests
+            )
+        return arrays
+
+    def _teach_expressions(
+        self, sample: Sample, teacher: Reasoner, requests: list[Phrase]
+    ) -> Arrays:
+        queries = self.read_queries(requests)
+        indices = np.zeros((len(queries), SHORTLIST), np.int64)
+        frozen, taught = np.full((2, *indices.shape), -1e4, np.float32)
+        for row, query in enumerate(queries):
+            found = teacher.shortlist(query)
+            boxes, logits = teacher.regions.boxes[found.indices], found.logits
+            crops = crop_cue(self.encoder, sample.frames[0], boxes, logits, query, self.settings)
+            best = np.argsort(-logits, kind="stable")[:SHORTLIST]
+            indices[row, : len(best)] = found.indices[best]
+            frozen[row, : len(best)], taught[row, : len(best)] = (
+                logits[best],
+                (logits + crops)[best],
+            )
+        arrays = dict(stack_queries(queries), indices=indices, frozen=frozen, taught=taught)
+        return {f"expression.{name}": array for name, array in arrays.items()}
+
+    def loss(self, batch: Sequence[Inputs]) -> Tensor:
+        weights = dict(self.named_parameters())
+        return name_loss(batch, weights, self.settings) + expression_loss(
+            batch, weights, self.settings
+        )
+
+    def optimiser(self, schedule: Schedule) -> torch.optim.Optimizer:
+        rate = schedule.learning_rate
+        return torch.optim.Adam(
+            [
+                {"params": self.names.parameters(), "lr": rate},
+                {"params": self.adapter.parameters(), "lr": rate * ADAPTER_PACE},
+            ]
+        )
+
+
+METHOD = Default

@@ -1,0 +1,94 @@
+"""The default method at work. It needs NumPy alone, so a question never waits for PyTorch."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from groundling.backbones.encoder import Encoder
+from groundling.backbones.regions import Regions
+from groundling.backbones.tiles import tiled_regions, worth_tiling
+from groundling.boxes import area
+from groundling.errors import GroundlingError
+from groundling.language import Phrase, find_phrases
+from groundling.media.photos import Photo
+from groundling.methods.default.crops import crop_cue
+from groundling.methods.default.instances import distinct_instances
+from groundling.methods.default.query import Query, QueryReader
+from groundling.methods.default.reasoning import Reasoner, Shortlist
+from groundling.methods.default.settings import Settings
+from groundling.methods.ranking import Ranking, against_best_rival, sigmoid, wants_all
+from groundling.methods.settings import build_settings
+from groundling.storage import StoredModel
+
+SMALL_AREA = 0.002  # about one of OWL-ViT's patches, as a share of the photo
+
+
+class DefaultRanker:
+    def __init__(self, stored: StoredModel, encoder: Encoder) -> None:
+        self.encoder, self.read_queries = encoder, QueryReader(encoder)
+        self.settings = build_settings(Settings, stored.settings)
+        self.threshold = self.settings.threshold
+        self.weights = stored.weights
+        self.vocabulary = {name: row for row, name in enumerate(stored.facts.get("vocabulary", []))}
+        if len(self.weights.get("names.geometry", ())) != len(self.vocabulary):
+            raise GroundlingError(f"The weights in {stored.folder} do not fit its config.json.")
+
+    def phrases(self, caption: str) -> list[Phrase]:
+        return find_phrases(caption)
+
+    def rank(
+        self, photo: Photo, phrases: Sequence[Phrase], given: np.ndarray | None
+    ) -> list[Ranking]:
+        whole = self._reasoner(self.encoder.regions(photo, given=given))
+        tiled = None
+        rankings = []
+        for query in self.read_queries(phrases):
+            ranking = self._rank(photo, whole, query)
+            is_hard_to_see = (
+                ranking.scores[0] < self.threshold or area(ranking.boxes[0]) < SMALL_AREA
+            )
+            if is_hard_to_see and given is None and worth_tiling(photo):
+                tiled = tiled or self._reasoner(tiled_regions(self.encoder, photo))
+                ranking = self._rank(photo, tiled, query)
+            rankings.append(ranking)
+        return rankings
+
+    def _reasoner(self, regions: Regions) -> Reasoner:
+        return Reasoner(regions, self.settings, self.weights, self.vocabulary)
+
+    def _rank(self, photo: Photo, reasoner: Reasoner, query: Query) -> Ranking:
+        regions, found = reasoner.regions, reasoner.shortlist(query)
+        boxes = regions.boxes[found.indices]
+        found.cues["crop"] = crop_cue(
+            self.encoder, photo, boxes, found.logits, query, self.settings
+        )
+        if wants_all(query.phrase):
+            order, scores = self._every_instance(found, regions)
+        else:
+            order = np.argsort(-found.logits, kind="stable")
+            presence = self._chance(found.evidence.max())
+            scores = presence * against_best_rival(found.logits[order])
+        return Ranking(
+            boxes[order],
+            scores,
+            candidates=regions.boxes[regions.choosable],
+            cues={name: cue[order] for name, cue in found.cues.items()},
+            landmarks=[seen._replace(boxes=seen.boxes[order]) for seen in found.landmarks],
+        )
+
+    def _every_instance(self, found: Shortlist, regions: Regions) -> tuple[np.ndarray, np.ndarray]:
+        logits = found.logits
+        kept = np.argsort(-logits, kind="stable")
+        if regions.choosable.all():
+            is_detected = found.cues["detector"] > self.settings.detector / 2
+            kept = np.array(distinct_instances(regions.boxes[found.indices], logits, is_detected))
+        # "The dogs on the left" leaves out dogs elsewhere.
+        context = np.zeros(len(logits)) + found.cues.get("place", 0) + found.cues.get("relation", 0)
+        evidence = (found.evidence + (context - context[kept[0]]).clip(max=0))[kept]
+        # The one that most people would mean comes first, and speaks for the class.
+        evidence[0] = evidence.max()
+        order = np.argsort(-evidence, kind="stable")
+        return kept[order], self._chance(evidence[order])
+
+    def _chance(self, evidence: np.ndarray) -> np.ndarray:
+        return sigmoid(self.settings.confidence * (evidence - self.settings.even_odds))

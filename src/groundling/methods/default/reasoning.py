@@ -1,0 +1,145 @@
+"""From evidence about every box to a short list, judged against each other and the landmarks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from groundling.backbones.cache import Arrays
+from groundling.backbones.regions import Regions
+from groundling.boxes import suppress_overlaps
+from groundling.language import Phrase, Relation
+from groundling.methods.default import evidence as ev
+from groundling.methods.default.places import place_cue
+from groundling.methods.default.query import Query
+from groundling.methods.default.relations import between_fit, pair_fit
+from groundling.methods.default.settings import Settings
+from groundling.methods.ranking import Sighting, sigmoid, wants_all
+
+SHORTLIST, LANDMARK_SHORTLIST, MAX_INSTANCES = 16, 6, 200
+LOOSE_RELATIONS = ("has", "near", "on")
+
+
+@dataclass
+class Shortlist:
+    """K distinct boxes that could be the answer."""
+
+    indices: np.ndarray  # (K,) into the regions
+    evidence: np.ndarray  # (K,) logits that each holds the thing, whichever one is meant
+    cues: dict[str, np.ndarray]  # (K,) each
+    landmarks: list[Sighting] = field(default_factory=list)
+
+    @property
+    def logits(self) -> np.ndarray:
+        return ev.total(self.cues)
+
+
+def stack_queries(queries: Sequence[Query]) -> Arrays:
+    parts = ("subject", "description", "look", "classes")
+    return {part: np.stack([getattr(query, part) for query in queries]) for part in parts}
+
+
+def emphasis(phrase: Phrase, settings: Settings) -> float:
+    """How much preferences count for this phrase."""
+    if wants_all(phrase):
+        return settings.enumerated
+    return settings.singled_out if phrase.is_request else 1.0
+
+
+class Reasoner:
+    """Answers queries about one photo's regions."""
+
+    def __init__(
+        self, regions: Regions, settings: Settings, weights: Arrays, vocabulary: dict[str, int]
+    ) -> None:
+        self.regions, self.settings = regions.widened(), settings
+        self.weights, self.vocabulary = weights, vocabulary
+        self.features = ev.box_features(self.regions)
+        self.preferences = ev.preferences(self.features, settings)
+
+    def shortlist(self, query: Query) -> Shortlist:
+        length = MAX_INSTANCES if wants_all(query.phrase) else SHORTLIST
+        if not self.regions.choosable.all():
+            length = len(self.regions)  # every box that the caller gave is ranked
+        found = self._consider(query, length, self.regions.choosable)
+        for relation, landmarks in zip(query.phrase.relations, query.landmarks, strict=False):
+            if landmarks:
+                self._relate(found, relation, landmarks)
+        return found
+
+    def _consider(self, query: Query, length: int, allowed: np.ndarray) -> Shortlist:
+        """The best boxes by the phrase's own words and places."""
+        settings, phrase = self.settings, query.phrase
+        cues = self._evidence(query)
+        evidence = ev.total(cues) - cues.get("expression", 0)
+        if query.name:
+            kind = cues["name"] + cues["detector"] * 2 / 3 + cues["look"] / 3 + cues.get("field", 0)
+            shortfall = kind[allowed].max() - kind - settings.kind_margin
+            cues["name"] = cues["name"] - settings.unlike * shortfall.clip(0)
+        weight = emphasis(phrase, settings)
+        cues["look"] = cues["look"] * max(weight, 1)  # or size alone would decide
+        cues |= {name: weight * cue for name, cue in self.preferences.items()}
+        if phrase.places:
+            del cues["centre"]
+
+        logits, pool = ev.total(cues), np.flatnonzero(allowed)
+        pool = pool[np.argsort(-logits[pool], kind="stable")[: max(6 * length, 96)]]
+        max_iou = 0.7 if allowed.all() else 1.0
+        kept = pool[suppress_overlaps(self.regions.boxes[pool], logits[pool], max_iou, length)]
+        found = Shortlist(kept, evidence[kept], {name: cue[kept] for name, cue in cues.items()})
+        if phrase.places:
+            peers = sigmoid(logits[kept] - logits[kept].max() + settings.peer_margin)
+            found.cues["place"] = place_cue(
+                phrase.places, self.regions.boxes[kept], peers, settings
+            )
+        return found
+
+    def _evidence(self, query: Query) -> dict[str, np.ndarray]:
+        """Cues (N,), from the backbones and from what was learned."""
+        stacked = stack_queries([query])
+        cues = ev.evidence(self.features, stacked, self.settings)
+        for name, weight in ("name", self.settings.name), ("words", self.settings.words):
+            cues[name] = ev.borrow_owl_logits(cues[name], self.regions, weight)
+        if (row := self._vocabulary_row(query)) is not None:
+            offsets = {part: self.weights[f"names.{part}"][row, None] for part in ev.GAINS}
+            cues["field"] = ev.learned(self.features, offsets)
+        if self.weights and query.phrase.is_request and not wants_all(query.phrase):
+            cues["expression"] = ev.learned(
+                self.features, ev.adapted(self.weights, stacked["look"])
+            )
+        return {name: cue[:, 0] for name, cue in cues.items()}
+
+    def _vocabulary_row(self, query: Query) -> int | None:
+        """What was learned of ships holds for a "rusty ship", but a hot dog is no dog."""
+        words = query.name.split()
+        is_class_of_its_own = query.classes.max() == 1
+        endings = [" ".join(words[i:]) for i in range(1 if is_class_of_its_own else len(words))]
+        return next((self.vocabulary[name] for name in endings if name in self.vocabulary), None)
+
+    def _relate(self, found: Shortlist, relation: Relation, landmarks: Sequence[Query]) -> None:
+        """Favour the boxes that lie rightly to wherever the landmarks are likely to be."""
+        boxes, anywhere = self.regions.boxes, np.ones(len(self.regions), bool)
+        lists = [self._consider(landmark, LANDMARK_SHORTLIST, anywhere) for landmark in landmarks]
+        spots = [boxes[each.indices] for each in lists]
+        chances = [np.exp(each.logits - np.logaddexp.reduce(each.logits)) for each in lists]
+        if relation.kind == "between":  # "between the cups" has both ends in one phrase
+            triples = between_fit(boxes[found.indices], spots[0], spots[-1])
+            triples = triples * chances[0][:, None] * chances[-1] * (2 if len(lists) == 1 else 1)
+            support = [triples.sum(axis=2), triples.sum(axis=1)]
+        else:
+            support = [
+                pair_fit(relation.kind, boxes[found.indices], spot) * chance  # (K, L)
+                for spot, chance in zip(spots, chances, strict=True)
+            ]
+        fit = support[0].sum(axis=1).clip(max=1)
+        if relation.negated:
+            cue = self.settings.negation * np.log(1.05 - fit)
+        else:
+            is_loose = relation.kind in LOOSE_RELATIONS
+            cue = (self.settings.contact if is_loose else self.settings.spatial) * np.log(
+                fit + 0.05
+            )
+        found.cues["relation"] = found.cues.get("relation", 0) + cue
+        for landmark, spot, chance, each in zip(landmarks, spots, chances, support, strict=False):
+            likeliest = (each + 1e-3 * chance).argmax(axis=1)
+            found.landmarks.append(Sighting(relation.words, landmark.phrase.text, spot[likeliest]))

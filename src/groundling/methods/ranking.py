@@ -1,0 +1,65 @@
+"""What any method answers with, and how a model asks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from groundling.language import Phrase
+from groundling.media.photos import Photo
+
+
+class Sighting(NamedTuple):
+    """Where a landmark would be, for each of K boxes that could be the target."""
+
+    relation: str  # "under"
+    text: str  # "the clock"
+    boxes: np.ndarray  # (K, 4)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """K distinct boxes for one phrase, best first.
+
+    A ranker's boxes are xyxy shares of the photo, and `Model.rank` turns them into pixels.
+    """
+
+    boxes: np.ndarray  # (K, 4); K is 0 when the method does not know the phrase
+    scores: np.ndarray  # (K,) from 0 to 1, never rising
+    candidates: np.ndarray  # (N, 4): all that the method could have chosen
+    cues: dict[str, np.ndarray] = field(default_factory=dict)  # (K,) each; they sum to the logits
+    landmarks: list[Sighting] = field(default_factory=list)
+
+
+class Ranker(Protocol):
+    """A method with its weights, ready to answer."""
+
+    threshold: float  # the default score below which a phrase is "not here"
+
+    def phrases(self, caption: str) -> list[Phrase]:
+        """The things in a caption that this method would put boxes on."""
+
+    def rank(
+        self, photo: Photo, phrases: Sequence[Phrase], given: np.ndarray | None
+    ) -> list[Ranking]:
+        """A ranking for each phrase of one text. `given` (G, 4) limits the choice to those."""
+
+
+def wants_all(phrase: Phrase) -> bool:
+    """A plural or a bare class name asks for every instance, and anything else for one."""
+    return phrase.plural or phrase.bare
+
+
+def against_best_rival(logits: np.ndarray) -> np.ndarray:
+    """(K,) sorted logits -> (K,) the chance that each box beats the best of the others.
+
+    Equal referents get a half each however many there are, so a crowd never reads as "not here".
+    """
+    rivals = np.full_like(logits, logits[0])
+    rivals[0] = logits[1] if len(logits) > 1 else -np.inf
+    return sigmoid(logits - rivals)
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))

@@ -1,0 +1,159 @@
+"""The object that users hold: it answers questions about photos and clips."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from groundling.backbones.cache import FeatureCache
+from groundling.backbones.encoder import Encoder
+from groundling.backbones.runtime import choose_runtime
+from groundling.errors import GroundlingError
+from groundling.language import Phrase, Span, parse_expression, phrases_at
+from groundling.match import Match
+from groundling.matching import choose_matches
+from groundling.media.photos import Photo, PhotoLike, open_photo
+from groundling.methods import make_ranker
+from groundling.methods.ranking import Ranking
+from groundling.storage import StoredModel, read_model
+
+MAX_CANDIDATES = 5_000
+
+
+def load(
+    model: str | PathLike | None = None,
+    *,
+    backbones: Mapping[str, str | PathLike | None] | None = None,
+    runtime: str | None = None,
+    cache_features: bool = False,
+) -> "Model":
+    """Load the shipped model, a model folder or a hub id.
+
+    `backbones` swaps frozen models by role ("owl", "detr", "siglip") for a hub id or a folder;
+    {"detr": None} turns DETR off. `runtime` overrides the automatic choice. `cache_features`
+    keeps each photo's features on disk, as training does.
+    """
+    stored = read_model(model)
+    if backbones:
+        stored = stored.with_backbones(backbones)
+    cache = FeatureCache() if cache_features else None
+    return Model(stored, Encoder(stored.backbones, choose_runtime(runtime), cache))
+
+
+class Model:
+    """A method and its weights on top of the frozen backbones. Threads may share one."""
+
+    def __init__(self, stored: StoredModel, encoder: Encoder) -> None:
+        self.stored, self.encoder = stored, encoder
+        self.ranker = make_ranker(stored, encoder)
+
+    @property
+    def threshold(self) -> float:
+        """The default score below which a request gets no match."""
+        return self.ranker.threshold
+
+    def find(
+        self,
+        photo: PhotoLike | Photo,
+        text: str,
+        *,
+        threshold: float | None = None,
+        candidates: ArrayLike | None = None,
+        top_k: int | None = None,
+        explain: bool = False,
+    ) -> list[Match]:
+        """The matches for `text`, best first, or [] when it is not there.
+
+        A singular expression gives its one referent, and a plural or a bare class name every
+        instance. `threshold=0` turns "not here" off. `candidates` are xyxy pixel boxes to choose
+        among, and `top_k` asks for that many ranked alternatives.
+        """
+        (matches,) = self.locate(
+            photo,
+            [parse_expression(text)],
+            threshold=threshold,
+            candidates=candidates,
+            top_k=top_k,
+            explain=explain,
+        )
+        return [replace(match, span=None) for match in matches]
+
+    def ground(
+        self,
+        photo: PhotoLike | Photo,
+        caption: str,
+        *,
+        threshold: float | None = None,
+        spans: Sequence[Span] | None = None,
+        explain: bool = False,
+    ) -> list[Match]:
+        """The matches for each noun phrase of `caption`, or for `spans`, best first within each."""
+        phrases = self.ranker.phrases(caption) if spans is None else phrases_at(caption, spans)
+        found = self.locate(photo, phrases, threshold=threshold, explain=explain)
+        return [match for matches in found for match in matches]
+
+    def locate(
+        self,
+        photo: PhotoLike | Photo,
+        phrases: Sequence[Phrase],
+        *,
+        threshold: float | None = None,
+        candidates: ArrayLike | None = None,
+        top_k: int | None = None,
+        explain: bool = False,
+    ) -> list[list[Match]]:
+        """A list of matches for each of one text's parsed phrases."""
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
+        if top_k is not None and top_k < 1:
+            raise GroundlingError(f"top_k must be at least 1, not {top_k}.")
+        photo = open_photo(photo)
+        return [
+            choose_matches(phrase, ranking, threshold, self.threshold, top_k, explain)
+            for phrase, ranking in zip(phrases, self.rank(photo, phrases, candidates), strict=True)
+        ]
+
+    def rank(
+        self, photo: Photo, phrases: Sequence[Phrase], candidates: ArrayLike | None = None
+    ) -> list[Ranking]:
+        """Each phrase's whole ranking, before any threshold, with boxes in pixels."""
+        size = np.array(photo.size * 2, float)
+        given = None if candidates is None else _checked_boxes(candidates)
+        if not phrases or (given is not None and not len(given)):
+            return [Ranking(np.zeros((0, 4)), np.zeros(0), np.zeros((0, 4))) for _ in phrases]
+        shares = None if given is None else (given / size).clip(0, 1).astype(np.float32)
+
+        def choosable_to_pixels(boxes: np.ndarray) -> np.ndarray:
+            if given is None or shares is None:
+                return (boxes * size).round(2)
+            # The caller gets back the very numbers that they gave.
+            return given[np.abs(boxes[:, None] - shares).sum(axis=2).argmin(axis=1)]
+
+        return [
+            replace(
+                ranking,
+                boxes=choosable_to_pixels(ranking.boxes),
+                candidates=ranking.candidates * size if given is None else given,
+                landmarks=[s._replace(boxes=(s.boxes * size).round(2)) for s in ranking.landmarks],
+            )
+            for ranking in self.ranker.rank(photo, phrases, shares)
+        ]
+
+
+def _checked_boxes(candidates: ArrayLike) -> np.ndarray:
+    wrong = GroundlingError("Each candidate must be (x1, y1, x2, y2), with x1 < x2 and y1 < y2.")
+    try:
+        boxes = np.array(candidates, float)
+    except (TypeError, ValueError):
+        raise wrong from None
+    if boxes.size == 0:
+        return np.zeros((0, 4))
+    if boxes.shape[1:] != (4,) or not np.isfinite(boxes).all():
+        raise wrong
+    if (boxes[:, 2:] < boxes[:, :2]).any():
+        raise wrong
+    if len(boxes) > MAX_CANDIDATES:
+        raise GroundlingError(f"There may be at most {MAX_CANDIDATES} candidates.")
+    return boxes

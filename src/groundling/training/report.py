@@ -1,0 +1,71 @@
+"""The page that a training run ends with."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from groundling.datasets.example import Skipped
+from groundling.datasets.frames import read_frames
+from groundling.export.drawing import data_url, draw
+from groundling.export.pages import render_page
+from groundling.model import Model
+from groundling.training.loop import History
+from groundling.training.samples import Item
+
+PICTURES = 6
+PHRASES = 200
+CHART_WIDTH, CHART_HEIGHT = 500, 200  # as in the template
+
+
+def render_report(
+    model: Model,
+    before: Model,
+    history: History,
+    items: Sequence[Item],
+    held_out: Sequence[Item],
+    skipped: Sequence[Skipped],
+) -> str:
+    names = Counter(
+        phrase.name
+        for item in items
+        for text in item.texts
+        for phrase in model.ranker.phrases(text)
+        if phrase.name
+    )
+    vocabulary = set(model.stored.facts.get("vocabulary", names))
+    shown = held_out[:: max(len(held_out) // PICTURES, 1)][:PICTURES]
+    return render_page(
+        "training.html",
+        method=model.stored.method,
+        record=model.stored.training,
+        chart=_chart(history),
+        phrases=[pair for pair in names.most_common() if pair[0] in vocabulary][:PHRASES],
+        pictures=[(item.texts[0], _picture(before, item), _picture(model, item)) for item in shown],
+        skipped=skipped,
+    )
+
+
+def _picture(model: Model, item: Item) -> str:
+    photo = read_frames(item.source, 1)[0].photo
+    return data_url(draw(photo, model.ground(photo, item.texts[0]), max_side=480))
+
+
+def _chart(history: History) -> dict[str, Any]:
+    losses = history.training + history.held_out
+    lowest, highest, epochs = min(losses), max(losses), len(history.training)
+    step = CHART_WIDTH / max(epochs, 1)
+
+    def points(values: list[float], first_epoch: int) -> str:
+        heights = [(highest - value) / (highest - lowest or 1) * CHART_HEIGHT for value in values]
+        return " ".join(f"{x * step:.1f},{y:.1f}" for x, y in enumerate(heights, first_epoch))
+
+    return {
+        "lowest": lowest,
+        "highest": highest,
+        "epochs": epochs,
+        "kept": round(history.best_epoch * step, 1),
+        "curves": [
+            ("training", "#0072b2", points(history.training, 1)),
+            ("held out", "#d55e00", points(history.held_out, 0)),
+        ],
+    }
