@@ -1,0 +1,1 @@
+"""Captioned photos and clips into a detection dataset, and its review."""
