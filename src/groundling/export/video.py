@@ -1,0 +1,80 @@
+"""Matches drawn on their clip, as a video that a browser plays."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from os import PathLike
+from pathlib import Path
+
+from PIL import Image
+
+from groundling.errors import GroundlingError
+from groundling.export.drawing import COLOURS, draw
+from groundling.files import atomic
+from groundling.match import Match
+from groundling.media.clips import ClipFrame, clip_info, stream_frames
+
+# Each suffix's encoder with its options, and the container's options.
+FORMATS = {
+    ".mp4": ("libx264", {"preset": "veryfast", "crf": "21"}, {"movflags": "+faststart"}),
+    ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0"}, {}),
+}
+TICK = Fraction(1, 90_000)
+
+
+def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathLike) -> None:
+    """Write `clip` with its matches drawn on, upright and silent, to an .mp4 or .webm file.
+
+    An iterator is read as the frames are written, so it must be in frame order, as `track`'s is.
+    """
+    import av
+
+    out = Path(out)
+    if out.suffix.lower() not in FORMATS:
+        raise GroundlingError(f"Cannot write a video as {out.name}: end it in .mp4 or .webm.")
+    info = clip_info(clip)
+    if out.exists() and out.samefile(clip):
+        raise GroundlingError(f"That would overwrite {clip}. Choose another name.")
+    if not isinstance(matches, Iterator):
+        matches = sorted(matches, key=_frame_of)
+    codec, codec_options, container_options = FORMATS[out.suffix.lower()]
+    # Browsers need 4:2:0 colour, which needs even sides. Padding leaves the boxes in place.
+    width, height = (side + side % 2 for side in info.size)
+
+    with (
+        atomic(out) as draft,
+        av.open(str(draft.absolute()), "w", options=container_options) as file,
+    ):
+        rate = Fraction(info.rate).limit_denominator(1001) or Fraction(1)
+        stream = file.add_stream(codec, rate, dict(codec_options))
+        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+        stream.time_base = stream.codec_context.time_base = TICK
+        stamp = -1
+        for time, picture in _drawn(stream_frames(clip), iter(matches)):
+            frame = av.VideoFrame.from_image(picture.crop((0, 0, width, height)))
+            stamp = max(stamp + 1, round(time / TICK))  # an encoder refuses a repeated time
+            frame.pts, frame.time_base = stamp, TICK
+            file.mux(stream.encode(frame))
+        file.mux(stream.encode())
+
+
+def _drawn(
+    frames: Iterable[ClipFrame], matches: Iterator[Match]
+) -> Iterator[tuple[float, Image.Image]]:
+    """Each frame's time and picture."""
+    colours: dict[str, str] = {}
+    match = next(matches, None)
+    for frame in frames:
+        here = []
+        while match and _frame_of(match) == frame.index:
+            colours.setdefault(match.text, COLOURS[len(colours) % len(COLOURS)])
+            here.append(match)
+            match = next(matches, None)
+        yield frame.time, draw(frame.photo, here, colours=colours) if here else frame.photo.pixels()
+    if match:
+        raise GroundlingError(f"The match on frame {match.frame} is out of order or past the end.")
+
+
+def _frame_of(match: Match) -> int:
+    if match.frame is None:
+        raise GroundlingError("A video needs matches from `track`, which say their frame.")
+    return match.frame

@@ -1,0 +1,113 @@
+"""Texts followed through a clip, as a stream of matches."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from groundling.boxes import iou
+from groundling.errors import GroundlingError
+from groundling.language import Phrase, parse_expression
+from groundling.match import Match
+from groundling.media.clips import ClipFrame
+from groundling.methods.ranking import wants_all
+from groundling.tracking.referent import Referent
+from groundling.tracking.stretches import Clip, Glimpse, Stretch, open_frames, stretches
+from groundling.tracking.tracks import Placed, Sightings, Tracker
+
+if TYPE_CHECKING:
+    from groundling.model import Model
+
+
+def track_clip(
+    model: "Model", clip: Clip, text: str, *, threshold: float | None = None, fps: float = 30.0
+) -> Iterator[Match]:
+    """A match for each frame that shows the thing, in order. Live frames come `fps` a second."""
+    return track_texts(model, clip, [text], threshold=threshold, fps=fps)
+
+
+def track_texts(
+    model: "Model",
+    clip: Clip,
+    texts: Sequence[str],
+    *,
+    threshold: float | None = None,
+    fps: float = 30.0,
+) -> Iterator[Match]:
+    """Several texts in one pass, so that the backbones see each sampled frame once."""
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
+    lowest, numbers = model.threshold if threshold is None else threshold, count(1)
+    followers = [_Follower(model, parse_expression(text), lowest, numbers) for text in texts]
+    return _matches(open_frames(clip, fps), followers)
+
+
+def _matches(frames: Iterable[ClipFrame], followers: list["_Follower"]) -> Iterator[Match]:
+    def settled() -> Iterator[Match]:
+        for _ in range(min((len(follower.ready) for follower in followers), default=0)):
+            for follower in followers:
+                yield from follower.ready.popleft()
+
+    for stretch in stretches(frames):
+        for follower in followers:
+            follower.advance(stretch)
+        yield from settled()
+    for follower in followers:
+        follower.finish()
+    yield from settled()
+
+
+class _Follower:
+    """One text. `ready` holds each settled frame's matches until every text has settled it."""
+
+    def __init__(
+        self, model: "Model", phrase: Phrase, threshold: float, numbers: Iterator[int]
+    ) -> None:
+        self.model, self.phrase, self.threshold, self.numbers = model, phrase, threshold, numbers
+        self.tracker = Tracker(threshold, wants_all(phrase))
+        self.referent = None if wants_all(phrase) else Referent(phrase, threshold)
+        self.ready: deque[list[Match]] = deque()
+        self._unsettled: deque[Glimpse] = deque()
+        self._last: Placed = {}
+
+    def advance(self, stretch: Stretch) -> None:
+        frames = self.tracker.advance(stretch, self._sightings(stretch))
+        self._unsettled += stretch.glimpses[1:]
+        if self.referent:
+            frames = self.referent.choose(frames, self.tracker.tracks, stretch.times[-1])
+        self._settle(frames)
+
+    def finish(self) -> None:
+        if self.referent:
+            self._settle(self.referent.release())
+
+    def _sightings(self, stretch: Stretch) -> Sightings:
+        photo = stretch.sample
+        (ranking,) = self.model.rank(photo, [self.phrase])
+        kept = len(ranking.scores)
+        if wants_all(self.phrase):  # weaker boxes only carry on a track that has begun
+            kept = int((ranking.scores >= self.threshold / 3).sum())
+        boxes = ranking.boxes[:kept] / (photo.size * 2)
+        regions = self.model.encoder.regions(photo)
+        looks = regions.appearance[iou(boxes, regions.boxes).argmax(axis=1)]
+        return Sightings(boxes, ranking.scores[:kept], looks.astype(np.float32))
+
+    def _settle(self, frames: list[Placed]) -> None:
+        for placed in frames:
+            if not placed and self.threshold == 0:  # "not here" is off, so the last box stays
+                placed = self._last
+            best_first = sorted(placed, key=lambda t: (t not in self._last, -placed[t][1]))
+            self._last = {track: placed[track] for track in best_first[: self.phrase.count]}
+            self.ready.append(self._as_matches(self._last, self._unsettled.popleft()))
+
+    def _as_matches(self, placed: Placed, glimpse: Glimpse) -> list[Match]:
+        matches = []
+        for track, (shares, score) in placed.items():
+            track.number = track.number or next(self.numbers)
+            x1, y1, x2, y2 = (shares.clip(0, 1) * (glimpse.size * 2)).round(2).tolist()
+            if x1 < x2 and y1 < y2:
+                where = {"time": glimpse.time, "frame": glimpse.index, "track_id": track.number}
+                matches.append(Match((x1, y1, x2, y2), round(score, 6), self.phrase.text, **where))
+        return sorted(matches, key=lambda match: -match.score)
