@@ -1,0 +1,137 @@
+"""A benchmark's questions, put to a model."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import takewhile
+
+import numpy as np
+
+from groundling.backbones.views import SHORTEST_SIDE
+from groundling.datasets.example import Source
+from groundling.datasets.frames import read_frames
+from groundling.datasets.truth import Case, Target
+from groundling.datasets.truth.benchmark import NO_BOXES
+from groundling.errors import GroundlingError
+from groundling.evaluation.outcomes import NO_ANSWER, Answer, UnreadableCase
+from groundling.language import Phrase, parse_expression, phrases_at
+from groundling.media.clips import clip_info, frames_at, frames_by_index, is_clip, stream_frames
+from groundling.media.photos import Photo
+from groundling.methods.ranking import Ranking
+from groundling.model import Model
+
+FRAMES_AT_ONCE = 16  # decoded and held in memory
+
+
+class Asker:
+    """A `Rank` for a model.
+
+    `given` holds the candidates by source name. `every_frame` also answers on frames that have no
+    true box, which only a submission needs.
+    """
+
+    def __init__(
+        self, model: Model, given: Mapping[str, np.ndarray] | None = None, every_frame: bool = False
+    ) -> None:
+        self.model, self.given, self.every_frame = model, given, every_frame
+        self._open = lru_cache(maxsize=1)(self._read_photo)  # a photo's texts come together
+
+    def __call__(self, case: Case) -> Sequence[Answer | Ranking]:
+        source = case.example.source
+        with _reading():
+            phrases = target_phrases(case.example.text, case.targets)
+        if not is_clip(source.path):
+            given = None if self.given is None else self.given.get(source.name, NO_BOXES)
+            return self.model.rank(self._open(source), phrases, given)
+        if self.given is not None:
+            raise GroundlingError("True boxes can be the candidates in photos, but not in clips.")
+        if case.targets[0].step is None:
+            return self._track(case)
+        return self._frame_by_frame(case, phrases)
+
+    def _read_photo(self, source: Source) -> Photo:
+        with _reading():
+            photo = read_frames(source, 1)[0].photo
+            if self.model.encoder.key(photo) not in (self.model.encoder.cache or ()):
+                photo.pixels(SHORTEST_SIDE)  # a damaged file fails here, not inside a backbone
+        return photo
+
+    def _frame_by_frame(self, case: Case, phrases: list[Phrase]) -> list[Answer | Ranking]:
+        on_frame = defaultdict(list)
+        for index, target in enumerate(case.targets):
+            on_frame[target.time or 0.0].append(index)
+        times = [
+            time
+            for time, indices in sorted(on_frame.items())
+            if self.every_frame or any(len(case.targets[index].boxes) for index in indices)
+        ]
+        answers: list[Answer | Ranking] = [NO_ANSWER] * len(case.targets)
+        for start in range(0, len(times), FRAMES_AT_ONCE):
+            some = times[start : start + FRAMES_AT_ONCE]
+            with _reading():
+                frames = frames_at(case.example.source.path, some)
+            for time, frame in zip(some, frames, strict=True):
+                rankings = self.model.rank(frame.photo, [phrases[i] for i in on_frame[time]])
+                for index, ranking in zip(on_frame[time], rankings, strict=True):
+                    answers[index] = ranking
+        return answers
+
+    def _track(self, case: Case) -> list[Answer]:
+        source = case.example.source
+        with _reading():
+            frames = frame_numbers(source, case.targets)
+        best: dict[tuple[str, int], Answer] = {}
+        for phrase in dict.fromkeys(target.phrase for target in case.targets):
+            for frame, answer in takewhile(
+                lambda found: found[0] <= max(frames), self._follow(source, phrase)
+            ):
+                if answer.scores[0] > best.get((phrase, frame), NO_ANSWER).scores.max(initial=-1):
+                    best[phrase, frame] = answer
+        pairs = zip(case.targets, frames, strict=True)
+        return [best.get((target.phrase, frame), NO_ANSWER) for target, frame in pairs]
+
+    def _follow(self, source: Source, text: str) -> Iterator[tuple[int, Answer]]:
+        """Each box of a track, with its frame's number in the whole clip."""
+        first = 0
+        if source.start:  # "the one on the left" speaks of this stretch, not of the clip's start
+            with _reading():
+                rate = clip_info(source.path).rate
+                opening = next(stream_frames(source.path, source.start), None)
+            first = opening.index if opening else 0
+            stretch = (each.photo for each in stream_frames(source.path, source.start, source.end))
+            matches = self.model.track(stretch, text, threshold=0, fps=rate)
+        else:
+            matches = self.model.track(source.path, text, threshold=0)
+        for match in matches:
+            yield first + (match.frame or 0), Answer(np.array([match.box]), np.array([match.score]))
+
+
+def target_phrases(text: str, targets: Sequence[Target]) -> list[Phrase]:
+    """A phrase for each target: in its place in the text where it has one, and else by itself."""
+    spans = list(dict.fromkeys(target.span for target in targets if target.span))
+    placed = dict(zip(spans, phrases_at(text, spans), strict=True)) if spans else {}
+    alone = {words: parse_expression(words) for words in {t.phrase for t in targets if not t.span}}
+    return [placed[target.span] if target.span else alone[target.phrase] for target in targets]
+
+
+def frame_numbers(source: Source, targets: Sequence[Target]) -> list[int]:
+    """The frame of a clip that each target is on. Decoding them all finds a damaged clip."""
+    if any(target.frame is None and target.time is None for target in targets):
+        raise GroundlingError('a true box in a clip needs a "frame" or a "time"')
+    numbers = []
+    for start in range(0, len(targets), FRAMES_AT_ONCE):
+        some = targets[start : start + FRAMES_AT_ONCE]
+        numbered = frames_by_index(source.path, [t.frame for t in some if t.frame is not None])
+        timed = frames_at(source.path, [t.time or 0.0 for t in some if t.frame is None])
+        numbers += [(timed if t.frame is None else numbered).pop(0).index for t in some]
+    return numbers
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """Blames the dataset. A fault anywhere else, such as a missing backbone, stops the run."""
+    try:
+        yield
+    except GroundlingError as error:
+        raise UnreadableCase(str(error)) from error

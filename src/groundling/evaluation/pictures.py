@@ -1,0 +1,60 @@
+"""Pictures of right and wrong cases, with the true box beside the predicted one."""
+
+import random
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image
+
+from groundling.datasets.frames import read_frames
+from groundling.errors import GroundlingError
+from groundling.evaluation.outcomes import Outcome
+from groundling.export.drawing import draw, save_picture
+from groundling.match import Match
+from groundling.media.clips import frames_at, frames_by_index, is_clip
+from groundling.media.photos import Photo
+from groundling.progress import track
+
+PICTURES = 24  # of each kind
+SIDE = 640
+TRUE, RIGHT, WRONG = "#7dfa8c", "#4dd2ff", "#ff8a8a"
+_NAMES = "groundling-*-[0-9][0-9].jpg"
+
+
+def check_folder(folder: Path) -> None:
+    if folder.is_file():
+        raise GroundlingError(f"{folder} is a file. The pictures need a folder.")
+
+
+def draw_cases(trials: Sequence[Outcome], folder: Path) -> None:
+    """A seeded sample of each kind. It replaces the pictures of an earlier run."""
+    for stale in folder.glob(_NAMES):
+        stale.unlink()
+    for kind, is_hit in (("right", True), ("wrong", False)):
+        found = [trial for trial in trials if trial.hit == is_hit]
+        sample = random.Random(0).sample(found, min(len(found), PICTURES))
+        for number, trial in enumerate(track(sample, f"Drawing {kind} cases"), 1):
+            save_picture(side_by_side(trial), folder / f"groundling-{kind}-{number:02}.jpg")
+
+
+def side_by_side(trial: Outcome) -> Image.Image:
+    """The truth on the left, and the top box on the right."""
+    photo, words = _photo(trial), trial.target.phrase
+    truth = [Match(tuple(box), 1.0, f"true: {words}") for box in trial.target.boxes.tolist()]
+    text = f"IoU {trial.overlap:.2f}, score"
+    found = [Match(tuple(box), float(trial.scores[0]), text) for box in trial.boxes[:1].tolist()]
+    left = draw(photo, truth, colours={truth[0].text: TRUE}, max_side=SIDE)
+    right = draw(photo, found, colours={text: RIGHT if trial.hit else WRONG}, max_side=SIDE)
+    picture = Image.new("RGB", (2 * left.width, left.height))
+    picture.paste(left)
+    picture.paste(right, (left.width, 0))
+    return picture
+
+
+def _photo(trial: Outcome) -> Photo:
+    source, target = trial.case.example.source, trial.target
+    if not is_clip(source.path):
+        return read_frames(source, 1)[0].photo
+    if target.frame is not None:
+        return frames_by_index(source.path, [target.frame])[0].photo
+    return frames_at(source.path, [target.time or 0.0])[0].photo

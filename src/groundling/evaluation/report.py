@@ -1,0 +1,150 @@
+"""The result of an evaluation, for programs and for people."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from groundling.datasets.example import Skipped
+from groundling.evaluation.figures import RECALL_DEPTHS, Figures, Interval, Recalls
+from groundling.evaluation.outcomes import Outcome
+
+FORMAT, FORMAT_VERSION = "groundling-evaluation", 1
+
+_CANDIDATES = {
+    "detected": "detected by the model",
+    "truth": "THE TRUE BOXES, which is easier than detection",
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    """Figures, with all that is needed to read them rightly."""
+
+    dataset: str
+    split: str | None
+    protocol: str
+    rule: str
+    official_average: str  # "micro" or "macro": the one that papers on this dataset quote
+    candidates: str  # "detected", "truth", or the caller's own name for their source
+    # A half with no trials has no figures, and nor has a split whose boxes are withheld.
+    overall: Figures | None
+    development: Figures | None
+    other_half: Figures | None
+    texts: int  # those that were answered
+    coverage: float  # their share of all the texts
+    skipped: list[Skipped]
+    method: str | None = None
+    model: dict[str, Any] = field(default_factory=dict)  # its name, backbones and precision
+    training: dict[str, Any] = field(default_factory=dict)  # as in the model's config.json
+    outcomes: list[Outcome] = field(default_factory=list, repr=False, compare=False)
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of all trials that were right."""
+        return self.overall.accuracy if self.overall else None
+
+    @property
+    def true_boxes_in_training(self) -> list[str]:
+        """Each way in which the model's training departed from texts alone."""
+        uses = []
+        if (source := self.training.get("candidates", "detected")) != "detected":
+            uses.append(f"trained with {source} candidates")
+        if "box" in (choice := self.training.get("checkpoint_chosen_by", "")):
+            uses.append(f"checkpoint chosen by {choice}")
+        return uses
+
+    def as_dict(self) -> dict[str, Any]:
+        """Everything but the outcomes, ready for JSON."""
+        values = asdict(replace(self, outcomes=[]))
+        del values["outcomes"]
+        values["skipped"] = [each._asdict() for each in self.skipped]
+        values["true_boxes_in_training"] = self.true_boxes_in_training
+        return {"format": FORMAT, "format_version": FORMAT_VERSION, **values}
+
+    def __str__(self) -> str:
+        split = self.split or "all of the file"
+        skipped = f"; {len(self.skipped)} files or rows skipped" if self.skipped else ""
+        facts = {
+            "Dataset": f"{self.dataset} (split: {split})",
+            "Method": self.method and f"{self.method} ({self._about_model()})",
+            "Training": ", ".join(self.true_boxes_in_training).upper() or self._about_training(),
+            "Candidates": _CANDIDATES.get(self.candidates, self.candidates),
+            "Hit": self.rule,
+            "Coverage": f"{_rounded_down(self.coverage)} ({self.texts} texts answered{skipped})",
+        }
+        blocks = [[f"{name:<12}{value}" for name, value in facts.items() if value]]
+        if self.overall is None:
+            blocks.append(["There are no true boxes to score against."])
+        else:
+            blocks += [self._averages(), _classes(self.overall)]
+            blocks.append(_recalls(self.overall))
+        blocks.append([f"Skipped {name}: {reason}" for name, reason in self.skipped])
+        return "\n\n".join("\n".join(block) for block in blocks if block)
+
+    def _about_model(self) -> str:
+        detr = "" if self.model.get("backbones", {}).get("detr", True) else "no DETR"
+        return ", ".join(filter(None, [self.model.get("name"), self.model.get("precision"), detr]))
+
+    def _about_training(self) -> str | None:
+        data = self.training.get("data")
+        return data and f"on {data}, with no true boxes"
+
+    def _averages(self) -> list[str]:
+        official = dict.fromkeys(["micro", "macro"], "")
+        if self.protocol != "manifest":
+            official[self.official_average] = " (official)"
+        columns = {"all": self.overall, "development": self.development, "other": self.other_half}
+        cells = {
+            title: {
+                "Photos or clips": str(f.images),
+                "Trials": str(f.trials),
+                f"Accuracy, micro{official['micro']}": _percent(f.accuracy),
+                "  95% interval": _interval(f.interval),
+                f"Accuracy, macro{official['macro']}": _percent(f.macro),
+                "  95% interval ": _interval(f.macro_interval),
+                "mAP at IoU 0.5": _percent(f.mean_ap),
+                "Candidate recall": _percent(f.candidate_recall),
+                "Candidates a trial": f"{f.mean_candidates:.1f}" if f.mean_candidates else "",
+            }
+            for title, f in columns.items()
+            if f
+        }
+        rows = [[name, *(column[name] for column in cells.values())] for name in cells["all"]]
+        return _table(["", *cells], [row for row in rows if any(row[1:])])
+
+
+def _classes(figures: Figures) -> list[str]:
+    rows = [
+        [label, str(each.trials), _percent(each.accuracy), _percent(each.average_precision)]
+        for label, each in figures.classes.items()
+    ]
+    return _table(["Class", "trials", "accuracy", "" if figures.mean_ap is None else "AP"], rows)
+
+
+def _recalls(figures: Figures) -> list[str]:
+    def cells(recalls: Recalls) -> list[str]:
+        return [_percent(share) for by_depth in recalls.values() for share in by_depth.values()]
+
+    parts = [("all", figures.recall_at), *((k, c.recall_at) for k, c in figures.classes.items())]
+    titles = [f"{rule} @{k}" for rule in ("any-box", "merged") for k in RECALL_DEPTHS]
+    return _table(["Recall", *titles], [[name, *cells(found)] for name, found in parts if found])
+
+
+def _table(header: list[str], rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    return [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for name, *cells in ([header, *rows] if rows else [])
+    ]
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def _rounded_down(share: float) -> str:
+    """So that one file missing among thousands never reads as 100.0%."""
+    return _percent(share if share == 1 else min(share, 0.999))
+
+
+def _interval(interval: Interval | None) -> str:
+    return "" if interval is None else f"{100 * interval[0]:.1f}-{interval[1]:.1%}"

@@ -1,0 +1,121 @@
+"""One evaluation, from a dataset's path to a report and its files."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import asdict, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from groundling.backbones.cache import FeatureCache
+from groundling.datasets.truth import Benchmark, read_benchmark, true_candidates
+from groundling.errors import GroundlingError
+from groundling.evaluation.asking import Asker
+from groundling.evaluation.detection import classes_are_queries
+from groundling.evaluation.outcomes import as_trials
+from groundling.evaluation.outputs import SUBMISSION_NAMES, write_predictions, write_submission
+from groundling.evaluation.pictures import check_folder, draw_cases
+from groundling.evaluation.report import Report
+from groundling.evaluation.rules import RULES
+from groundling.evaluation.scoring import score
+from groundling.model import Model, load
+from groundling.storage import SHIPPED
+
+
+def evaluate(
+    data: str | PathLike,
+    model: Model | str | PathLike | None = None,
+    *,
+    candidates: str = "detected",
+    split: str | None = None,
+    predictions: str | PathLike | None = None,
+    draw: str | PathLike | None = None,
+    submission: str | PathLike | None = None,
+    mean_ap: bool = True,
+    text_column: str | None = None,
+    file_column: str | None = None,
+    backbones: Mapping[str, str | PathLike | None] | None = None,
+    runtime: str | None = None,
+) -> Report:
+    """Score a model, or else the shipped one, against a dataset's true boxes.
+
+    `candidates="truth"` has it choose among each photo's annotated boxes. `predictions` and
+    `submission` name files to write, and `draw` a folder for pictures. `mean_ap=False` saves the
+    time that mAP takes on a detection set.
+    """
+    if candidates not in ("detected", "truth"):
+        raise GroundlingError(f"The candidates are 'detected' or 'truth', not {candidates!r}.")
+    benchmark = read_benchmark(data, split=split, text_column=text_column, file_column=file_column)
+    _check_outputs(benchmark, Path(data), predictions, submission)
+    if draw is not None:
+        check_folder(Path(draw))
+    given = true_candidates(data, benchmark.split) if candidates == "truth" else None
+    model = _with_feature_cache(model, backbones, runtime)
+
+    report = score(
+        benchmark,
+        Asker(model, given, every_frame=submission is not None or not benchmark.has_truth),
+        candidates=candidates,
+        mean_ap=mean_ap and classes_are_queries(benchmark),
+    )
+    stored = model.stored
+    report = replace(report, method=stored.method, model=_about(model), training=stored.training)
+    if predictions is not None:
+        write_predictions(report.outcomes, Path(predictions))
+    if submission is not None:
+        write_submission(report, Path(submission))
+    if draw is not None:
+        draw_cases(as_trials(report.outcomes, RULES[benchmark.protocol]), Path(draw))
+    return report
+
+
+def _check_outputs(
+    benchmark: Benchmark,
+    data: Path,
+    predictions: str | PathLike | None,
+    submission: str | PathLike | None,
+) -> None:
+    """A mistake shows before the long work."""
+    if submission is not None and benchmark.protocol not in SUBMISSION_NAMES:
+        raise GroundlingError(
+            "Only YouCook2-BB and ActivityNet-Entities have a submission file. "
+            "Use --predictions for this dataset."
+        )
+    if not benchmark.has_truth and predictions is None and submission is None:
+        raise GroundlingError(
+            f"{data} has no true boxes in this split. Use --submission or --predictions."
+        )
+    for path in (Path(name) for name in (predictions, submission) if name is not None):
+        if path.is_dir():
+            raise GroundlingError(f"{path} is a folder. Name a file to write.")
+        if path.exists() and path.samefile(data):
+            raise GroundlingError(f"That would overwrite {data}. Choose another name.")
+
+
+def _with_feature_cache(
+    model: Model | str | PathLike | None,
+    backbones: Mapping[str, str | PathLike | None] | None,
+    runtime: str | None,
+) -> Model:
+    if not isinstance(model, Model):
+        return load(model, backbones=backbones, runtime=runtime, cache_features=True)
+    if backbones or runtime:
+        raise GroundlingError("A loaded model has its backbones and runtime. Give them to `load`.")
+    if model.encoder.cache is not None:
+        return model
+    encoder = copy(model.encoder)  # shares the loaded networks, and leaves the caller's as it was
+    encoder.cache = FeatureCache()
+    return Model(model.stored, encoder)
+
+
+def _about(model: Model) -> dict[str, Any]:
+    folder, checkpoints = model.stored.folder, asdict(model.stored.backbones)
+    return {
+        "name": "shipped"
+        if folder == SHIPPED
+        else folder.resolve().name
+        if folder
+        else "untrained",
+        "precision": model.encoder.runtime.precision,
+        "backbones": {role: found and found["name"] for role, found in checkpoints.items()},
+    }
