@@ -10,7 +10,8 @@ import numpy as np
 from groundling.errors import GroundlingError
 from groundling.export.pictures import Label, Picture
 from groundling.labelling.decisions import Decision, Decisions, label_id
-from groundling.labelling.stored import StoredRun
+from groundling.labelling.publishing import check_destination, publish
+from groundling.labelling.stored import StoredRun, working_in
 
 _PLACE = np.dtype([("score", "f8"), ("offset", "i8"), ("index", "i4"), ("id", "S32")])
 
@@ -84,9 +85,10 @@ class Review:
 
         Returns the format's main file or folder, such as annotations.json.
         """
-        from groundling.labelling.publishing import export_run
-
-        return export_run(self.folder, format, Path(out or self.folder))
+        out = Path(out or self.folder)
+        check_destination(out, format)
+        with working_in(out) as scratch:
+            return publish(StoredRun(self.folder), format, out, scratch)
 
     def _decide(self, id: str, decision: Decision | None) -> Item:
         item = self.item(id)

@@ -1,12 +1,18 @@
 """A finished labelling run on disk: a header line, then a line of JSON for each picture."""
 
 import json
+import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
+from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+from filelock import FileLock, Timeout
+
+from groundling.datasets.example import Skipped
 from groundling.errors import GroundlingError
 from groundling.export.pictures import Picture
 from groundling.files import atomic
@@ -14,14 +20,46 @@ from groundling.files import atomic
 FORMAT = "groundling-labels"
 FORMAT_VERSION = 1
 PRIVATE = ".groundling"  # hidden, so that no dataset reader takes it for data
-RUN = "run.jsonl"
+RUN, SKIPPED = "run.jsonl", "skipped.jsonl"
 
 
-def write_run(folder: Path, classes: Sequence[str], pictures: Iterable[Picture]) -> None:
+def write_run(
+    folder: Path, classes: Sequence[str], pictures: Iterable[Picture], skipped: Iterable[Skipped]
+) -> None:
     header = {"format": FORMAT, "format_version": FORMAT_VERSION, "classes": list(classes)}
-    with atomic(folder / PRIVATE / RUN) as draft, draft.open("w", newline="\n") as file:
-        file.write(json.dumps(header) + "\n")
-        file.writelines(json.dumps(asdict(picture)) + "\n" for picture in pictures)
+    write_lines(folder / PRIVATE / SKIPPED, (each._asdict() for each in skipped))
+    write_lines(folder / PRIVATE / RUN, chain([header], map(asdict, pictures)))
+
+
+def write_lines(path: Path, values: Iterable[object]) -> None:
+    with atomic(path) as draft, draft.open("w", newline="\n") as file:
+        file.writelines(json.dumps(value) + "\n" for value in values)
+
+
+def read_lines(path: Path) -> Iterator[Any]:
+    """A JSON Lines file's values, if it exists, less any line that a kill cut short."""
+    if path.exists():
+        with path.open("rb") as file:
+            for line in file:
+                with suppress(ValueError):
+                    yield json.loads(line)
+
+
+@contextmanager
+def working_in(folder: Path) -> Iterator[sqlite3.Connection]:
+    """Take the folder for this process alone. Yields a scratch database, which spills to disk."""
+    (folder / PRIVATE).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / PRIVATE / "lock").acquire(timeout=0)
+    except Timeout:
+        raise GroundlingError(f"Another groundling is writing to {folder}.") from None
+    with lock, closing(sqlite3.connect("")) as scratch:
+        for draft in (folder / PRIVATE).glob(".draft-*.jsonl"):  # left by a kill
+            draft.unlink()
+        try:
+            yield scratch
+        except sqlite3.OperationalError as error:
+            raise GroundlingError(f"Cannot write a temporary file: {error}.") from error
 
 
 class StoredRun:
@@ -56,6 +94,9 @@ class StoredRun:
         with self.path.open("rb") as file:
             file.seek(offset)
             return self._read(file)
+
+    def skipped(self) -> Iterator[Skipped]:
+        return (Skipped(**each) for each in read_lines(self.folder / PRIVATE / SKIPPED))
 
     def _read(self, file: BinaryIO) -> Picture:
         try:

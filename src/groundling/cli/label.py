@@ -1,0 +1,53 @@
+"""`groundling label`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import groundling
+from groundling.cli import options
+
+
+def label(
+    data: options.Data,
+    out: Annotated[Path, typer.Option(help="The folder to write; the same one resumes.")],
+    model: options.ModelName = None,
+    format: Annotated[str, typer.Option(help="coco, yolo, voc, label-studio or jsonl.")] = "coco",
+    classes: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME,NAME=NEW",
+            help="Pick and rename, as in ship,airplane=aircraft. Captions are then optional.",
+        ),
+    ] = None,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="Keep every box with this score or more, in place of the default rule."),
+    ] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help='A Ray cluster\'s address, or "local".')
+    ] = None,
+    split: options.Split = None,
+    text_column: options.TextColumn = None,
+    file_column: options.FileColumn = None,
+    backbone: options.Backbone = None,
+    detr: options.Detr = True,
+    runtime: options.Runtime = None,
+) -> None:
+    """Turn captioned photos and clips into a detection dataset."""
+    summary = groundling.label(
+        data,
+        out,
+        model=model,
+        format=format,
+        classes=classes or None,
+        threshold=threshold,
+        ray=ray,
+        split=split,
+        text_column=text_column,
+        file_column=file_column,
+        backbones=options.backbone_names(backbone, detr),
+        runtime=runtime,
+    )
+    print(summary.path)

@@ -1,0 +1,209 @@
+"""Labelled pictures in the formats of other tools. Each format yields files, a little at a time."""
+
+import json
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+from urllib.parse import quote
+from xml.etree import ElementTree
+
+import yaml
+
+from groundling.boxes import Box
+from groundling.errors import GroundlingError
+from groundling.export.pictures import Label, Picture, inside
+
+Pictures = Callable[[], Iterator[Picture]]  # starts a new pass over them
+File = tuple[str, Iterable[str]]  # a path in the export, and its text in pieces
+
+SPLITS = ("train", "val")
+
+
+class Format(NamedTuple):
+    main: str  # the file that a user gives to the other tool
+    beside: tuple[str, ...]  # every other file and folder at the top of the export
+    image_path: Callable[[Picture], str]
+    files: Callable[[Pictures, Sequence[str]], Iterator[File]]  # all but the images
+
+
+def coco(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
+    ids = {name: number for number, name in enumerate(classes, 1)}
+    categories = ({"id": ids[name], "name": name, "supercategory": ""} for name in classes)
+    images = (
+        {"id": number, "file_name": picture.file, **_about(picture)}
+        for number, picture in enumerate(pictures(), 1)
+    )
+    annotation_ids = count(1)
+    annotations = (
+        {
+            "id": next(annotation_ids),
+            "image_id": number,
+            "category_id": ids[label.name],
+            "bbox": [x1, y1, x2 - x1, y2 - y1],
+            "area": (x2 - x1) * (y2 - y1),
+            "iscrowd": 0,
+            "score": label.score,
+        }
+        for number, picture in enumerate(pictures(), 1)
+        for label, (x1, y1, x2, y2) in _boxes(picture)
+    )
+
+    def text() -> Iterator[str]:
+        yield '{"info": {"description": "Model-labelled by groundling"}, "licenses": []'
+        parts = {"categories": categories, "images": images, "annotations": annotations}
+        for key, values in parts.items():
+            yield f',\n"{key}": '
+            yield from _json_array(values)
+        yield "}\n"
+
+    yield "annotations.json", text()
+
+
+def yolo(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
+    ids, splits = {name: number for number, name in enumerate(classes)}, set()
+    for picture in pictures():
+        splits.add(picture.split)
+        lines = [
+            f"{ids[label.name]} {_yolo_box(box, picture.width, picture.height)}\n"
+            for label, box in _boxes(picture)
+        ]
+        yield f"{picture.split}/labels/{picture.stem}.txt", lines
+    # With no `path`, folders are found from this file, so the export can be moved. A single group
+    # cannot be split, and trainers refuse an empty folder.
+    folders = {split: f"{split if split in splits else 'train'}/images" for split in SPLITS}
+    settings = {**folders, "nc": len(classes), "names": list(classes)}
+    yield "data.yaml", [yaml.safe_dump(settings, sort_keys=False)]
+
+
+def voc(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
+    for picture in pictures():
+        root = ElementTree.Element("annotation")
+        _add(root, folder="JPEGImages", filename=_flat_name(picture))
+        size = ElementTree.SubElement(root, "size")
+        _add(size, width=picture.width, height=picture.height, depth=3)
+        for label, box in _boxes(picture):
+            thing = ElementTree.SubElement(root, "object")
+            _add(thing, name=label.name, pose="Unspecified", truncated=0, difficult=0)
+            # VOC counts whole pixels from 1, and includes the last.
+            x1, y1, x2, y2 = (math.floor(edge + 0.5) for edge in box)
+            _add(
+                ElementTree.SubElement(thing, "bndbox"), xmin=x1 + 1, ymin=y1 + 1, xmax=x2, ymax=y2
+            )
+        yield f"Annotations/{picture.stem}.xml", [_xml(root)]
+    for split in SPLITS:
+        stems = (f"{picture.stem}\n" for picture in pictures() if picture.split == split)
+        yield f"ImageSets/Main/{split}.txt", stems
+
+
+def label_studio(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
+    yield "label-studio.json", _json_array(map(_label_studio_task, pictures()))
+    view = ElementTree.Element("View")
+    ElementTree.SubElement(view, "Image", name="image", value="$image")
+    labels = ElementTree.SubElement(view, "RectangleLabels", name="label", toName="image")
+    for name in classes:
+        ElementTree.SubElement(labels, "Label", value=name)
+    yield "label-studio.xml", [_xml(view)]
+
+
+def json_lines(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
+    def line(picture: Picture) -> str:
+        objects = [{"class": x.name, "box": box, "score": x.score} for x, box in _boxes(picture)]
+        about = {"file_name": _in_images(picture), **_about(picture)}
+        return json.dumps({**about, "captions": picture.captions, "objects": objects}) + "\n"
+
+    yield "labels.jsonl", map(line, pictures())
+
+
+def _label_studio_task(picture: Picture) -> dict[str, Any]:
+    width, height = picture.width, picture.height
+    results = [
+        {
+            "id": f"box{number}",
+            "type": "rectanglelabels",
+            "from_name": "label",
+            "to_name": "image",
+            "original_width": width,
+            "original_height": height,
+            "image_rotation": 0,
+            "score": label.score,
+            "value": {  # percent of the picture
+                "x": 100 * x1 / width,
+                "y": 100 * y1 / height,
+                "width": 100 * (x2 - x1) / width,
+                "height": 100 * (y2 - y1) / height,
+                "rotation": 0,
+                "rectanglelabels": [label.name],
+            },
+        }
+        for number, (label, (x1, y1, x2, y2)) in enumerate(_boxes(picture), 1)
+    ]
+    image = f"/data/local-files/?d={quote(_in_images(picture))}"
+    return {
+        "data": {"image": image, "source": picture.source, "caption": "\n".join(picture.captions)},
+        "predictions": [
+            {"model_version": "groundling", "score": picture.certainty, "result": results}
+        ],
+    }
+
+
+def _yolo_box(box: Box, width: int, height: int) -> str:
+    """Centre and size as shares. Rounding the edges first keeps the box in once it is read back."""
+    steps = 5_000_000
+    x1, y1, x2, y2 = (round(steps * a / b) for a, b in zip(box, (width, height) * 2, strict=True))
+    values = (x1 + x2) / 2, (y1 + y2) / 2, x2 - x1, y2 - y1
+    return " ".join(f"{value / steps:.7f}" for value in values)
+
+
+def _boxes(picture: Picture) -> list[tuple[Label, Box]]:
+    return [(label, inside(label.box, picture.width, picture.height)) for label in picture.labels]
+
+
+def _about(picture: Picture) -> dict[str, Any]:
+    in_clip = {} if picture.time is None else {"time": picture.time, "frame": picture.frame}
+    return {"width": picture.width, "height": picture.height, "source": picture.source, **in_clip}
+
+
+def _json_array(values: Iterable[object]) -> Iterator[str]:
+    yield "["
+    for index, value in enumerate(values):
+        yield ("," if index else "") + "\n" + json.dumps(value)
+    yield "\n]"
+
+
+def _add(parent: ElementTree.Element, **children: object) -> None:
+    for tag, text in children.items():
+        ElementTree.SubElement(parent, tag).text = str(text)
+
+
+def _xml(root: ElementTree.Element) -> str:
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="unicode") + "\n"
+
+
+def _flat_name(picture: Picture) -> str:
+    return picture.stem + PurePosixPath(picture.file).suffix.lower()
+
+
+def _in_images(picture: Picture) -> str:
+    return f"images/{picture.file}"
+
+
+FORMATS = {
+    "coco": Format("annotations.json", ("images",), _in_images, coco),
+    "yolo": Format("data.yaml", SPLITS, lambda p: f"{p.split}/images/{_flat_name(p)}", yolo),
+    "voc": Format(
+        "Annotations", ("ImageSets", "JPEGImages"), lambda p: f"JPEGImages/{_flat_name(p)}", voc
+    ),
+    "label-studio": Format(
+        "label-studio.json", ("label-studio.xml", "images"), _in_images, label_studio
+    ),
+    "jsonl": Format("labels.jsonl", ("images",), _in_images, json_lines),
+}
+
+
+def choose_format(name: str) -> Format:
+    if name not in FORMATS:
+        raise GroundlingError(f"There is no format '{name}'. Choose from {', '.join(FORMATS)}.")
+    return FORMATS[name]

@@ -1,0 +1,149 @@
+"""Captions into a tidy list of classes, and into what to ask of each picture."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from groundling.errors import GroundlingError
+from groundling.language import Phrase, find_phrases, lemma, parse_expression, vocabulary
+
+Classes = str | Sequence[str] | Mapping[str, str]
+
+# A name that captions use this often, and nearly always after "in" or "at", is their setting.
+MIN_SETTING_MENTIONS, MIN_SETTING_SHARE = 5, 0.9
+
+
+class Mention(NamedTuple):
+    """A caption's word that something is present."""
+
+    name: str
+    words: str  # the name with its colours and sizes
+    count: int | None  # None for a plural without a number
+    is_setting: bool  # "at the beach"
+
+
+class Question(NamedTuple):
+    """One thing to look for in a picture."""
+
+    text: str  # what the model is asked
+    name: str  # the class that its boxes get
+    is_mentioned: bool = False
+    count: int | None = None  # how many the caption speaks of, if it says
+
+
+def mentions(caption: str) -> list[Mention]:
+    """What a caption says is there, which leaves out the hat in "a man without a hat"."""
+    phrases = find_phrases(caption)
+    absent, settings = set(), set()
+    for phrase in phrases:
+        for relation in phrase.relations:
+            for landmark in relation.landmarks:
+                is_worn = phrase.head in vocabulary.PEOPLE and relation.kind == "has"
+                if relation.negated and relation.kind == "has":
+                    absent.add(landmark.span)
+                elif re.search(r"^at$|\b(in|inside)$", relation.words) and not is_worn:
+                    settings.add(landmark.span)
+    return [
+        Mention(
+            _printable(phrase.name),
+            phrase.subject,
+            phrase.count or (None if phrase.plural or phrase.bare else 1),
+            phrase.span in settings,
+        )
+        for phrase in phrases
+        if _printable(phrase.name)
+        and phrase.head not in vocabulary.STAND_INS
+        and phrase.span not in absent
+        and caption[: phrase.span[0]].lower().split()[-1:] != ["no"]
+    ]
+
+
+@lru_cache(maxsize=4096)
+def every_instance_of(text: str) -> Phrase:
+    return replace(parse_expression(text), bare=True, count=None)
+
+
+class ClassList:
+    """The classes of a run. `names` maps what the model is asked to what the class is called."""
+
+    def __init__(self, names: dict[str, str], are_chosen: bool) -> None:
+        self.names, self.are_chosen = names, are_chosen
+        self.classes = list(dict.fromkeys(names.values()))
+        self._by_noun: dict[str, list[str]] = {}
+        for text in names if are_chosen else ():
+            self._by_noun.setdefault(every_instance_of(text).name, []).append(text)
+
+    @classmethod
+    def chosen(cls, classes: Classes) -> "ClassList":
+        """From "ship, airplane=aircraft", a list of such strings, or a mapping of names."""
+        if isinstance(classes, Mapping):
+            pairs = list(classes.items())
+        else:
+            listed = ",".join([classes] if isinstance(classes, str) else classes).split(",")
+            pairs = [(x.partition("=")[0], x.split("=", 1)[-1]) for x in listed if x.strip()]
+        names: dict[str, str] = {}
+        for text, name in (map(_printable, pair) for pair in pairs):
+            if not text or not name:
+                raise GroundlingError(f"'{text}={name}' must have the form NAME or NAME=NEW_NAME.")
+            if names.setdefault(text, name) != name:
+                raise GroundlingError(f"'{text}' cannot be called both {names[text]} and {name}.")
+        if not names:
+            raise GroundlingError("The list of classes is empty.")
+        return cls(names, are_chosen=True)
+
+    @classmethod
+    def gathered(cls, mentioned: Iterable[Mention]) -> tuple["ClassList", list[str]]:
+        """A class for each name in the captions; and the names that were left out as settings."""
+        uses = Counter((mention.name, mention.is_setting) for mention in mentioned)
+        names, settings = {}, []
+        for name in sorted({name for name, _ in uses}):
+            total = uses[name, True] + uses[name, False]
+            if total >= MIN_SETTING_MENTIONS and uses[name, True] >= MIN_SETTING_SHARE * total:
+                settings.append(name)
+            else:
+                names[name] = name
+        return cls(names, are_chosen=False), settings
+
+    def questions(self, captions: Sequence[Sequence[Mention]]) -> list[Question]:
+        """The classes that a picture's captions mention; or all of them, if it has none."""
+        if not captions:
+            return [Question(text, name) for text, name in self.names.items()]
+        counts: dict[str, list[float]] = {}  # for each caption, as "a dog and two dogs" are three
+        for number, caption in enumerate(captions):
+            for mention in caption:
+                for text in self._asked_by(mention):
+                    said = counts.setdefault(text, [0] * len(captions))
+                    said[number] += mention.count or float("inf")
+        return [
+            Question(text, self.names[text], True, int(max(said)) if max(said) < 1e9 else None)
+            for text, said in sorted(counts.items())
+        ]
+
+    def _asked_by(self, mention: Mention) -> list[str]:
+        if not self.are_chosen:
+            return [mention.name] if mention.name in self.names else []
+        # A cargo ship is a ship and a woman a person, but a hot dog is no dog.
+        words = mention.name.split()
+        nouns = [" ".join(words[start:]) for start in range(len(words))]
+        if mention.name in vocabulary.COMPOUNDS:
+            del nouns[1:]
+        if nouns[-1] in vocabulary.PEOPLE:
+            nouns.append("person")
+        for noun in nouns:
+            said = _lemmas(f"{mention.words} {noun}")
+            texts = self._by_noun.get(noun, [])
+            if fitting := [x for x in texts if _lemmas(every_instance_of(x).subject) <= said]:
+                return fitting  # the class "red car" needs a caption that says red
+        return []
+
+
+def _lemmas(text: str) -> set[str]:
+    return set(map(lemma, text.split()))
+
+
+def _printable(text: str) -> str:
+    """On one line, and without the control characters that XML cannot hold."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())

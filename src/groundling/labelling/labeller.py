@@ -1,0 +1,129 @@
+"""The work on one photo or stretch of clip. It is the same here and on a cluster's workers."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from groundling.backbones.cache import Arrays, FeatureCache
+from groundling.backbones.encoder import Encoder
+from groundling.backbones.runtime import choose_runtime
+from groundling.backbones.views import SHORTEST_SIDE
+from groundling.datasets.example import Source
+from groundling.datasets.frames import Frame, read_frames
+from groundling.errors import GroundlingError
+from groundling.export.pictures import Label, Picture
+from groundling.labelling.classes import Question, every_instance_of
+from groundling.labelling.rule import count_labels, distinct, top_labels
+from groundling.media.clips import is_clip
+from groundling.media.text_files import os_errors
+from groundling.model import Model
+from groundling.storage import StoredModel
+from groundling.streams import batched, read_ahead
+
+
+@dataclass(frozen=True)
+class Job:
+    key: str  # a hash of all that decides the answer, but for the file's content
+    source: Source
+    frames: int
+    questions: Sequence[Question]
+    known: str | None = None  # the content for which an earlier run has the answer
+
+
+@dataclass
+class Answer:
+    key: str
+    content: str = ""  # a hash of the file
+    pictures: list[Picture] = field(default_factory=list)  # none if the content is the known one
+    problem: str | None = None  # why the source could not be read
+
+
+class _ReadOnlyCache(FeatureCache):
+    """Features that training left are used. A collection's own would fill the disk."""
+
+    def put(self, key: str, arrays: Arrays) -> None:
+        pass
+
+
+def labelling_model(stored: StoredModel, runtime: str | None) -> Model:
+    return Model(stored, Encoder(stored.backbones, choose_runtime(runtime), _ReadOnlyCache()))
+
+
+class Labeller:
+    def __init__(self, model: Model, threshold: float | None) -> None:
+        self.model, self.threshold = model, threshold
+
+    @classmethod
+    def load(cls, stored: StoredModel, runtime: str, threshold: float | None) -> "Labeller":
+        return cls(labelling_model(stored, runtime), threshold)
+
+    def __call__(self, jobs: Iterable[Job]) -> Iterator[Answer]:
+        """An answer for each job. The next files are read while the model looks at these."""
+        encoder, size = self.model.encoder, self.model.encoder.runtime.batch_size
+        for batch in batched(read_ahead(_read, jobs, depth=2 * size), size):
+            if size > 1:
+                encoder.prefetch([f.photo for job, _, fs in batch if job.questions for f in fs])
+            for job, answer, frames in batch:
+                if frames:
+                    answer.pictures = self._label(job, frames)
+                yield answer
+
+    def _label(self, job: Job, frames: list[Frame]) -> list[Picture]:
+        phrases = [every_instance_of(question.text) for question in job.questions]
+        rankings = [self.model.rank(frame.photo, phrases) for frame in frames]
+        found: list[list[Label]] = [[] for _ in frames]
+        for question, ranked in zip(job.questions, zip(*rankings, strict=True), strict=True):
+            scores = [ranking.scores for ranking in ranked]
+            if self.threshold is None:
+                counts = count_labels(question, scores, self.model.threshold)
+            else:
+                counts = [int((each >= self.threshold).sum()) for each in scores]
+            for labels, frame, ranking, count in zip(found, frames, ranked, counts, strict=True):
+                labels += top_labels(question.name, ranking, count, frame.photo.size)
+
+        kept = list(map(distinct, found))
+        mentioned = {question.name for question in job.questions if question.is_mentioned}
+        unfound = mentioned - {label.name for labels in kept for label in labels}
+        return [
+            Picture(
+                job.source.name,
+                str(job.source.path),
+                frame.photo.digest,
+                *frame.photo.size,
+                labels=labels,
+                unfound=tuple(sorted(unfound)),
+                member=job.source.member,
+                time=frame.time,
+                frame=frame.index,
+            )
+            for frame, labels in zip(frames, kept, strict=True)
+        ]
+
+
+def _read(job: Job) -> tuple[Job, Answer, list[Frame]]:
+    """The job's decoded frames, or none if its answer is known or its file unreadable."""
+    try:
+        frames = [] if is_clip(job.source.path) else read_frames(job.source, 1)
+        content = frames[0].photo.digest if frames else _clip_digest(job.source.path)
+        if content == job.known:
+            return job, Answer(job.key, content), []
+        frames = frames or list({f.index: f for f in read_frames(job.source, job.frames)}.values())
+        for frame in frames:
+            frame.photo.pixels(SHORTEST_SIDE)  # a damaged file fails here, not inside a backbone
+    except GroundlingError as error:
+        return job, Answer(job.key, problem=str(error)), []
+    return job, Answer(job.key, content), frames
+
+
+def _clip_digest(path: Path) -> str:
+    with os_errors(path):
+        status = path.stat()
+        return _file_digest(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=64)  # a clip has many cues
+def _file_digest(path: Path, version: object) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
