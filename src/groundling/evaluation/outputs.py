@@ -9,12 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from groundling.datasets.truth import Case
+from groundling.errors import GroundlingError
 from groundling.evaluation.outcomes import Outcome
 from groundling.evaluation.report import Report
 from groundling.files import atomic
 
-PREDICTIONS_VERSION = 1
+PREDICTIONS_FORMAT, PREDICTIONS_VERSION = "groundling-prediction", 1
 SUBMISSION_NAMES = {"youcook2": "submission_yc2_bb.json", "activitynet": "submission_gt.json"}
+# How our files begin. A YouCook2-BB submission looks like the box files, so only its name tells.
+_OPENINGS = (f'{{"format": "{PREDICTIONS_FORMAT}"'.encode(), b'{"eval_mode": "GT"')
+
+
+def check_file(path: Path) -> None:
+    """Only an earlier run's file may be replaced: a slip must not cost a manifest or a photo."""
+    if path.is_dir():
+        raise GroundlingError(f"{path} is a folder. Name a file to write.")
+    if path.is_file() and path.stat().st_size and not _is_ours(path):
+        raise GroundlingError(f"That would overwrite {path}. Choose another name, or delete it.")
 
 
 def write_predictions(outcomes: Sequence[Outcome], path: Path) -> None:
@@ -36,9 +47,20 @@ def write_submission(report: Report, path: Path) -> None:
             draft.write_text(content, encoding="utf-8")
 
 
+def _is_ours(path: Path) -> bool:
+    if path.name in SUBMISSION_NAMES.values():
+        return True
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            return set(archive.namelist()) <= set(SUBMISSION_NAMES.values())
+    with path.open("rb") as file:
+        return file.read(100).startswith(_OPENINGS)
+
+
 def _prediction(outcome: Outcome) -> dict[str, Any]:
     target, has_truth = outcome.target, len(outcome.target.boxes) > 0
     row = {
+        "format": PREDICTIONS_FORMAT,
         "format_version": PREDICTIONS_VERSION,
         "file_name": outcome.image,
         **outcome.case.ids,
@@ -91,8 +113,8 @@ def _activitynet(report: Report) -> dict[str, Any]:
     backbones = ", ".join(filter(None, report.model.get("backbones", {}).values()))
     details = f"Frozen pretrained backbones: {backbones}" if backbones else "Pretrained features"
     return {
-        "results": results,
         "eval_mode": "GT",
+        "results": results,
         "external_data": {"used": True, "details": details},
     }
 

@@ -13,7 +13,12 @@ from groundling.errors import GroundlingError
 from groundling.evaluation.asking import Asker
 from groundling.evaluation.detection import classes_are_queries
 from groundling.evaluation.outcomes import as_trials
-from groundling.evaluation.outputs import SUBMISSION_NAMES, write_predictions, write_submission
+from groundling.evaluation.outputs import (
+    SUBMISSION_NAMES,
+    check_file,
+    write_predictions,
+    write_submission,
+)
 from groundling.evaluation.pictures import check_folder, draw_cases
 from groundling.evaluation.report import Report
 from groundling.evaluation.rules import RULES
@@ -85,11 +90,9 @@ def _check_outputs(
         raise GroundlingError(
             f"{data} has no true boxes in this split. Use --submission or --predictions."
         )
-    for path in (Path(name) for name in (predictions, submission) if name is not None):
-        if path.is_dir():
-            raise GroundlingError(f"{path} is a folder. Name a file to write.")
-        if path.exists() and path.samefile(data):
-            raise GroundlingError(f"That would overwrite {data}. Choose another name.")
+    for name in (predictions, submission):
+        if name is not None:
+            check_file(Path(name))
 
 
 def _with_feature_cache(
