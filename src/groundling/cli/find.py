@@ -1,6 +1,9 @@
 """`groundling find` and `groundling ground`."""
 
 import json
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,8 +16,12 @@ from groundling.errors import GroundlingError
 if TYPE_CHECKING:
     from groundling.match import Match
     from groundling.media.photos import Photo
+    from groundling.model import Model
 
-Draw = Annotated[Path | None, typer.Option(metavar="OUT", help="Write a picture of the matches.")]
+Draw = Annotated[
+    Path | None,
+    typer.Option(metavar="OUT", help="Draw the matches: .jpg or .png; for a clip, .mp4 or .webm."),
+]
 Explain = Annotated[bool, typer.Option("--explain", help="Show why each box was chosen.")]
 
 
@@ -31,13 +38,20 @@ def find(
     detr: options.Detr = True,
     runtime: options.Runtime = None,
 ) -> None:
-    """Find what each text describes."""
+    """Find what each text describes, in a photo or on every frame of a clip."""
+    from groundling.media.clips import is_clip
     from groundling.media.photos import open_photo
     from groundling.progress import say
 
     _keep_original(photo, draw)
-    opened = open_photo(photo)
     names = options.backbone_names(backbone, detr)
+    if is_clip(photo):
+        if explain or top_k is not None:
+            raise GroundlingError("--explain and --top-k are for photos, not clips.")
+        loaded = groundling.load(model, backbones=names, runtime=runtime)
+        _find_in_clip(loaded, photo, texts, threshold, as_json, draw)
+        return
+    opened = open_photo(photo)
     loaded = groundling.load(model, backbones=names, runtime=runtime)
     found = [
         loaded.find(opened, text, threshold=threshold, top_k=top_k, explain=explain)
@@ -77,6 +91,7 @@ def print_match(match: "Match", as_json: bool) -> None:
         print(json.dumps(match.as_dict()))
         return
     when = "" if match.time is None else f"{match.time:.2f}s  frame {match.frame}  "
+    when += "" if match.track_id is None else f"#{match.track_id}  "
     print(f"{when}{match.score:.2f}  {_corners(match.box)}  {' '.join(match.text.split())}")
     if match.explanation:
         from groundling.export.drawing import explanation_lines
@@ -86,6 +101,45 @@ def print_match(match: "Match", as_json: bool) -> None:
         for landmark in match.explanation.landmarks:
             print(f"      landmark: {landmark.relation} {landmark.text} {_corners(landmark.box)}")
         print(f"      cues: {', '.join(cues)}")
+
+
+def _find_in_clip(
+    model: "Model",
+    clip: Path,
+    texts: list[str],
+    threshold: float | None,
+    as_json: bool,
+    video: Path | None,
+) -> None:
+    from tqdm import tqdm
+
+    from groundling.export.video import write_video
+    from groundling.language import parse_expression
+    from groundling.media.clips import clip_info, stream_frames
+    from groundling.progress import say, track
+    from groundling.tracking import track_texts
+
+    frames = track(stream_frames(clip), "Frames", clip_info(clip).frames)
+    matches = track_texts(model, frames, texts, threshold=threshold)
+    found: set[str] = set()
+
+    def printed() -> Iterator["Match"]:
+        for match in matches:
+            # On a terminal, the bar must make way for each line.
+            with tqdm.external_write_mode() if sys.stdout.isatty() else nullcontext():
+                print_match(match, as_json)
+                sys.stdout.flush()
+            found.add(match.text)
+            yield match
+
+    if video:
+        write_video(clip, printed(), video)
+    else:
+        for _ in printed():
+            pass
+    for text in texts:
+        if parse_expression(text).text not in found:
+            say(f"No match for {text!r}.")
 
 
 def _corners(box: tuple[float, ...]) -> str:

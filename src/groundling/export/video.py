@@ -19,6 +19,7 @@ FORMATS = {
     ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0"}, {}),
 }
 TICK = Fraction(1, 90_000)
+BT709 = 1  # FFmpeg's number for it
 
 
 def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathLike) -> None:
@@ -48,9 +49,12 @@ def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathL
         stream = file.add_stream(codec, rate, dict(codec_options))
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         stream.time_base = stream.codec_context.time_base = TICK
+        context = stream.codec_context  # untagged, the colours would be a player's guess
+        context.colorspace = context.color_primaries = context.color_trc = BT709
         stamp = -1
         for time, picture in _drawn(stream_frames(clip), iter(matches)):
             frame = av.VideoFrame.from_image(picture.crop((0, 0, width, height)))
+            frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709")
             stamp = max(stamp + 1, round(time / TICK))  # an encoder refuses a repeated time
             frame.pts, frame.time_base = stamp, TICK
             file.mux(stream.encode(frame))

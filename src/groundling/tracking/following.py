@@ -13,9 +13,10 @@ from groundling.language import Phrase, parse_expression
 from groundling.match import Match
 from groundling.media.clips import ClipFrame
 from groundling.methods.ranking import wants_all
+from groundling.tracking.linking import Sightings
 from groundling.tracking.referent import Referent
 from groundling.tracking.stretches import Clip, Glimpse, Stretch, open_frames, stretches
-from groundling.tracking.tracks import Placed, Sightings, Tracker
+from groundling.tracking.tracks import Placed, Tracker
 
 if TYPE_CHECKING:
     from groundling.model import Model
@@ -66,17 +67,18 @@ class _Follower:
         self, model: "Model", phrase: Phrase, threshold: float, numbers: Iterator[int]
     ) -> None:
         self.model, self.phrase, self.threshold, self.numbers = model, phrase, threshold, numbers
-        self.tracker = Tracker(threshold, wants_all(phrase))
-        self.referent = None if wants_all(phrase) else Referent(phrase, threshold)
+        self.tracker = Tracker()
+        self.referent = None if wants_all(phrase) else Referent(phrase)
         self.ready: deque[list[Match]] = deque()
         self._unsettled: deque[Glimpse] = deque()
         self._last: Placed = {}
 
     def advance(self, stretch: Stretch) -> None:
-        frames = self.tracker.advance(stretch, self._sightings(stretch))
+        seen = self._sightings(stretch)
+        frames = self.tracker.advance(stretch, seen)
         self._unsettled += stretch.glimpses[1:]
         if self.referent:
-            frames = self.referent.choose(frames, self.tracker.tracks, stretch.times[-1])
+            frames = self.referent.choose(frames, self.tracker.tracks, seen, stretch.times[-1])
         self._settle(frames)
 
     def finish(self) -> None:
@@ -92,7 +94,13 @@ class _Follower:
         boxes = ranking.boxes[:kept] / (photo.size * 2)
         regions = self.model.encoder.regions(photo)
         looks = regions.appearance[iou(boxes, regions.boxes).argmax(axis=1)]
-        return Sightings(boxes, ranking.scores[:kept], looks.astype(np.float32))
+        return Sightings(
+            boxes,
+            ranking.scores[:kept],
+            looks.astype(np.float32),
+            self.threshold,
+            wants_all(self.phrase),
+        )
 
     def _settle(self, frames: list[Placed]) -> None:
         for placed in frames:

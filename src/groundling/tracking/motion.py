@@ -1,6 +1,8 @@
 """Following a box through the frames between two samples, by matching its pixels."""
 
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,56 +15,82 @@ REACH = 5  # cells searched each way, around where its speed would take it
 MARGIN = 0.05  # of the box on each side, so that a thing of one colour still has an outline
 NOISE = 8.0**2  # squared grey levels that compression alone may account for
 STRAYING_COST = 0.004  # for each squared cell from the expected place; it settles ties
-MAX_MISFIT = 0.7  # squared error over the patch's variance, past which the thing is not there
+# A misfit is the squared error over the patch's variance. A thing that turns or bends fits a
+# little worse on each frame, and one that vanishes fits much worse at once.
+MAX_MISFIT, MAX_MISFIT_RISE = 0.7, 0.35
 
 _STEPS = np.arange(-REACH, REACH + 1)
 _STRAYING = STRAYING_COST * (_STEPS[:, None] ** 2 + _STEPS**2)
 
 
-def follow(
-    glimpses: Sequence[Glimpse], box: np.ndarray, velocity: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Where a box (4,) on the first of F glimpses is on each: (F, 4), and whether it shows: (F,).
+class Route(NamedTuple):
+    """A box on each of F frames."""
 
-    Boxes are shares of the frame, and `velocity` (2,) is shares a second. The glimpses may run
-    backwards. While the thing is hidden, its box keeps its speed.
-    """
+    boxes: np.ndarray  # (F, 4) shares of the frame
+    length: int  # the thing is lost after this many frames, and its box only keeps its speed
+
+    @property
+    def is_whole(self) -> bool:
+        return self.length == len(self.boxes)
+
+
+def coast(times: np.ndarray, box: np.ndarray, velocity: np.ndarray) -> Route:
+    """The route at a steady `velocity` (2,), in shares a second."""
+    boxes = box + (times - times[0])[:, None] * np.tile(velocity, 2)
+    return _route(boxes, np.zeros(len(times)))
+
+
+def follow(glimpses: Sequence[Glimpse], box: np.ndarray, velocity: np.ndarray) -> Route:
+    """The route of what `box` holds on the first glimpse. The glimpses may run backwards."""
     centre, extent = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
     cell = np.maximum(extent * (1 + 2 * MARGIN) / CELLS, 0.5 / np.array(glimpses[0].thumbnail.size))
     patch = _cells(glimpses[0].thumbnail, centre, cell, CELLS)
-    variance = patch.var(axis=(0, 1)).mean() + NOISE
-    centres, shows = [centre], [True]
-    for previous, glimpse in zip(glimpses, glimpses[1:], strict=False):
+    seen = patch[~np.isnan(patch[..., 0])]  # (cells, 3)
+    variance = NOISE + (seen.var(axis=0).mean() if len(seen) else 0)
+    centres, misfits = [centre], [0.0]
+    for previous, glimpse in pairwise(glimpses):
         elapsed = glimpse.time - previous.time
         centre = centre + velocity * elapsed
         area = _cells(glimpse.thumbnail, centre, cell, CELLS + 2 * REACH)
-        misfits = _squared_errors(area, patch) / variance
-        offset, misfit = _lowest(misfits + _STRAYING)
-        shows.append(misfit < MAX_MISFIT)
-        if shows[-1]:
+        offset, misfit = _lowest(_squared_errors(area, patch) / variance + _STRAYING)
+        if misfit < MAX_MISFIT:
             centre = centre + offset * cell
             if elapsed:
                 velocity = velocity + 0.5 * offset * cell / elapsed
         centres.append(centre)
-    path = np.array(centres)
-    is_in_view = ((path > 0) & (path < 1)).all(axis=1)
-    return np.hstack([path - extent / 2, path + extent / 2]), np.array(shows) & is_in_view
+        misfits.append(misfit)
+    corner = np.array(centres) - extent / 2
+    return _route(np.hstack([corner, corner + extent]), np.array(misfits))
+
+
+def _route(boxes: np.ndarray, misfits: np.ndarray) -> Route:
+    centres = (boxes[1:, :2] + boxes[1:, 2:]) / 2
+    is_in_view = ((centres > 0) & (centres < 1)).all(axis=1)
+    shows = is_in_view & (misfits[1:] < MAX_MISFIT) & (np.diff(misfits) < MAX_MISFIT_RISE)
+    return Route(boxes, 1 + int(np.logical_and.accumulate(shows).sum()))
 
 
 def _cells(image: Image.Image, centre: np.ndarray, cell: np.ndarray, count: int) -> np.ndarray:
-    """(count, count, 3) mean colours around `centre`; black beyond the frame."""
-    start = (centre - cell * count / 2) * image.size
-    end = start + cell * count * image.size
-    corner = np.floor(start)
-    cut = image.crop((*corner.tolist(), *np.ceil(end).tolist()))
-    inner = (*(start - corner).tolist(), *(end - corner).tolist())
-    return np.asarray(cut.resize((count, count), Image.Resampling.BILINEAR, inner), np.float32)
+    """(count, count, 3) mean colours around `centre`; NaN beyond the frame."""
+    size = np.array(image.size)
+    start, step = (centre - cell * count / 2) * size, cell * size
+    first = np.ceil(-start / step).clip(0, count).astype(int)
+    stop = np.floor((size - start) / step).clip(0, count).astype(int)
+    cells = np.full((count, count, 3), np.nan, np.float32)
+    if (first < stop).all():
+        inside = (start + np.array([first, stop]) * step).clip(0, size).ravel()
+        shrunk = image.resize(tuple(stop - first), Image.Resampling.BILINEAR, tuple(inside))
+        cells[first[1] : stop[1], first[0] : stop[0]] = np.asarray(shrunk)
+    return cells
 
 
 def _squared_errors(area: np.ndarray, patch: np.ndarray) -> np.ndarray:
-    """The mean squared error of the patch at each place in the area: (2 REACH + 1,) * 2."""
+    """The patch's mean squared error at each place in the area, over the cells that both have."""
     errors = (sliding_window_view(area, patch.shape) - patch).reshape(*_STRAYING.shape, -1)
-    return np.vecdot(errors, errors) / patch.size
+    is_missing = np.isnan(errors)
+    errors[is_missing] = 0
+    counts = patch.size - np.count_nonzero(is_missing, axis=2)
+    return np.where(counts > patch.size / 3, np.vecdot(errors, errors) / counts.clip(1), 255.0**2)
 
 
 def _lowest(costs: np.ndarray) -> tuple[np.ndarray, float]:

@@ -1,70 +1,87 @@
 """Which track a text means, when it means one thing."""
 
+from collections import Counter, defaultdict
+
 from groundling.language import Phrase
+from groundling.tracking.linking import Sightings, nested
 from groundling.tracking.tracks import Placed, Track
 
-DELIBERATION = 1.0  # seconds of samples that vote before a newly seen thing is shown
-MEMORY = 0.75  # what is left of a vote one sample later
-OVERRULING = 4.0  # times the referent's votes, at which it was a mistake
+DELIBERATION = 1.0  # seconds of samples that vote before a new referent is shown
+OVERRULING = 4.0  # times the referent's score, at which another thing fits a description better
+NEWCOMER = 3  # samples for which it may do so, while it comes into full view
+SURER = 0.25  # the rise in the chance that it is here at all, which marks a false start
 
 
 class Referent:
     """Chooses a track and keeps to it. While it chooses, it holds frames back."""
 
-    def __init__(self, phrase: Phrase, threshold: float) -> None:
-        self.threshold = threshold
+    def __init__(self, phrase: Phrase) -> None:
+        kinds = {relation.kind for relation in phrase.relations}
         # "On the left" says where a thing was when it was first seen, so later frames get no vote.
-        self.is_by_position = bool(phrase.places) or any(
-            relation.kind not in ("has", "on", "near") for relation in phrase.relations
+        self.is_by_position = bool(phrase.places or kinds - {"has", "on", "near"})
+        # A dog that is browner can replace "the brown dog". No dog can replace "the dog".
+        self.is_by_looks = not self.is_by_position and (
+            phrase.subject != phrase.name or "has" in kinds
         )
         self.track: Track | None = None
-        self.others: set[Track] = set()  # seen beside the referent, so known not to be it
-        self.votes: dict[Track, float] = {}
+        self.others: Counter[Track] = Counter()  # how often each was seen beside the referent
+        self.fits: dict[Track, float] = {}  # how sure the model has been of each that came first
         self.held: list[Placed] = []
-        self.choosing_since: float | None = None
+        self.votes: dict[Track, float] = defaultdict(float)
+        self.voting_since: float | None = None
 
-    def choose(self, frames: list[Placed], tracks: list[Track], now: float) -> list[Placed]:
+    def choose(
+        self, frames: list[Placed], tracks: list[Track], seen: Sightings, now: float
+    ) -> list[Placed]:
         """The frames that are now settled, in order, with only the referent on them."""
-        self.votes = {track: MEMORY * self.votes.get(track, 0) + track.score for track in tracks}
-        self.others &= set(tracks)
         self.held += frames
-        if self.choosing_since is None and self._is_open():
-            self.choosing_since = now
-        if self.choosing_since is None:
-            return self.release()
-        if self.is_by_position or now - self.choosing_since >= DELIBERATION:
-            return self.release()
-        return []
+        self._forget_all_but({*tracks, *filter(None, [self.track]), *self.votes})
+        scores = {t: float(seen.scores[t.sighting]) for t in tracks if t.sighting is not None}
+        leader = max(scores, key=scores.__getitem__, default=None)
+        if leader and scores[leader] >= seen.threshold:
+            # The best two boxes share the chance that the thing is here at all.
+            self.fits[leader] = max(self.fits.get(leader, 0), float(seen.scores[:2].sum()))
+            if self.voting_since is None and self._may_replace(leader, scores):
+                self.voting_since = now
+
+        if self.voting_since is not None:
+            for track, score in scores.items():
+                self.votes[track] += score
+            if not self.is_by_position and now - self.voting_since < DELIBERATION:
+                return []
+        settled = self.release()
+        if self.track in scores:
+            box = self.track.box[None]
+            self.others.update(t for t in scores if not nested(t.box[None], box)[0, 0])
+        return settled
 
     def release(self) -> list[Placed]:
-        """Settle every frame that is held back."""
+        """End any vote, and settle every frame that is held back."""
         former = self.track
-        if self.choosing_since is not None:
-            self.track = max(self._contenders(), key=self.votes.__getitem__, default=former)
-            self.choosing_since = None
-        if self.track is not former:
-            self.others.clear()
-        held, self.held = self.held, []
-        if self.track and self.track.score:
-            self.others |= {t for t in self.votes if t.score and t is not self.track}
+        contenders = [t for t in self.votes if t in self.fits and self._may_replace(t, self.votes)]
+        if contenders:
+            self.track = max(contenders, key=self.votes.__getitem__)
+            del self.others[self.track]
+        held, self.held, self.voting_since = self.held, [], None
+        self.votes.clear()
         return [self._only(frame, former) for frame in held]
 
-    def _is_open(self) -> bool:
-        """Whether something other than the referent has a claim."""
-        claims = [t for t in self._contenders() if t is not self.track and t.score]
-        if not self.track or not self.track.is_visible:
-            return any(track.score >= self.threshold for track in claims)
-        own = self.votes.get(self.track, 0)
-        return not self.is_by_position and any(self.votes[t] > OVERRULING * own for t in claims)
-
-    def _contenders(self) -> list[Track]:
-        has_left = self.track is not None and not self.track.is_visible
-        barred = self.others if has_left and self.threshold else set()
-        return [t for t in self.votes if t.confidence and t not in barred]
+    def _may_replace(self, rival: Track, scores: dict[Track, float]) -> bool:
+        if self.track is None or rival is self.track:
+            return self.track is None
+        is_surer = self.fits[rival] > self.fits[self.track] + SURER
+        if not self.track.is_visible:  # one that stood beside it is not it
+            return is_surer or rival not in self.others
+        is_far_ahead = scores[rival] > OVERRULING * scores.get(self.track, 0)
+        return is_far_ahead and (is_surer or (self.is_by_looks and self.others[rival] <= NEWCOMER))
 
     def _only(self, frame: Placed, former: Track | None) -> Placed:
-        shown = next((track for track in (self.track, former) if track in frame), None)
-        if shown is None:
-            return {}
-        box, confidence = frame[shown]
-        return {shown: (box, confidence or shown.confidence)}
+        for track in self.track, former:
+            if track in frame:
+                box, score = frame[track]
+                return {track: (box, score or track.score)}  # it may have earned one only later
+        return {}
+
+    def _forget_all_but(self, tracks: set[Track]) -> None:
+        self.others = Counter({track: n for track, n in self.others.items() if track in tracks})
+        self.fits = {track: fit for track, fit in self.fits.items() if track in tracks}

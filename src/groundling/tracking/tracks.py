@@ -1,32 +1,25 @@
-"""Linking what the model sees on sampled frames into tracks, with a box on every frame."""
+"""The things in a clip, each with a box on every frame that shows it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
-from groundling.boxes import area, intersection, iou
-from groundling.tracking.motion import follow
+from groundling.boxes import iou
+from groundling.tracking.linking import (
+    ALIKE,
+    MIN_OVERLAP,
+    Expectations,
+    Sightings,
+    link,
+    newcomers,
+)
+from groundling.tracking.motion import Route, coast, follow
 from groundling.tracking.stretches import Stretch
 
-# Cosines between SigLIP's vectors for two boxes.
-ALIKE = 0.7  # enough for a box that is where the track was heading
-SAME = 0.85  # enough for a box anywhere: after a cut, or when the thing comes back
-LOOK_WEIGHT, SCORE_WEIGHT = 4.0, 0.5  # beside an overlap's 1
-MIN_OVERLAP = 0.15
-CONTAINED = 0.7  # a box with this share inside another, or the reverse, shows the same thing
-PATIENCE = 1.3  # seconds that a track outlives the model's last sight of what the text names
-MAX_RIVALS = 3  # things tracked beside the best, so that none can be taken for it
+MAX_CREDIT = 3  # samples in a row on which the model may miss a thing whose pixels are still there
 MAX_REMEMBERED = 64  # tracks that are out of sight, and may come back
-
-
-class Sightings(NamedTuple):
-    """The model's ranking of a sampled frame."""
-
-    boxes: np.ndarray  # (K, 4) shares, best first
-    scores: np.ndarray  # (K,)
-    looks: np.ndarray  # (K, E) unit vectors
+PASSING_SPEED = 1.0  # box sizes a second, of one look-alike past another
+LOOK_RATE = 0.3  # the weight of the newest sighting in a track's look
 
 
 @dataclass(eq=False)
@@ -34,147 +27,125 @@ class Track:
     """One thing, as of the last sample."""
 
     box: np.ndarray  # (4,) shares
-    look: np.ndarray  # (E,) a running mean
+    look: np.ndarray  # (E,) a unit vector
     velocity: np.ndarray = field(default_factory=lambda: np.zeros(2))  # shares a second
-    score: float = 0.0  # the model's, on the last sample; 0 if it was not seen there
-    confidence: float = 0.0  # its last score that passed the threshold
-    confirmed: float = -np.inf  # when the model last saw what the text names
+    sighting: int | None = None  # its place in the last ranking
+    score: float = 0.0  # the last that it earned as an answer
+    credit: int = 0  # one for each sample that showed it, less one for each that did not
     is_visible: bool = False
     number: int | None = None  # `Match.track_id`, given when it is first shown
 
+    def observe(self, seen: Sightings, index: int | None) -> None:
+        self.sighting = index
+        is_backed = index is not None and seen.are_backed[index]
+        self.credit = min(self.credit + 1, MAX_CREDIT) if is_backed else max(self.credit - 1, 0)
+        if index is None:
+            return
+        if seen.are_strong[index]:
+            self.score = float(seen.scores[index])
+        look = self.look + LOOK_RATE * (seen.looks[index] - self.look)
+        self.look = look / max(np.linalg.norm(look), 1e-9)
 
-Placed = dict[Track, tuple[np.ndarray, float]]  # one frame's boxes and confidences
+
+Placed = dict[Track, tuple[np.ndarray, float]]  # one frame's boxes and scores
 
 
 class Tracker:
-    """With `every_instance` it tracks all that passes the threshold; else the best few things."""
-
-    def __init__(self, threshold: float, every_instance: bool) -> None:
-        self.threshold, self.every_instance = threshold, every_instance
-        self.tracks: list[Track] = []  # the most recently seen first
+    def __init__(self) -> None:
+        self.tracks: list[Track] = []
 
     def advance(self, stretch: Stretch, seen: Sightings) -> list[Placed]:
         """What is where on each glimpse but the first, which the last stretch ended on."""
-        now, count = stretch.times[-1], len(stretch.glimpses)
-        old_shot = stretch.glimpses[: min(stretch.cuts, default=count)]
-        ahead = {t: follow(old_shot, t.box, t.velocity) for t in self.tracks if t.is_visible}
-        expected = {} if stretch.cuts else {t: path[-1] for t, (path, _) in ahead.items()}
-        links = self._link(seen, expected, now)
+        visible = [track for track in self.tracks if track.is_visible]
+        passing, merged = _passing(stretch, visible)
+        old_shot = stretch.glimpses[: min(stretch.cuts, default=None)]
+        ahead = {t: passing.get(t) or follow(old_shot, t.box, t.velocity) for t in visible}
+        links = self._links(seen, {} if stretch.cuts else ahead, merged)
 
-        frames: list[Placed] = [{} for _ in range(count)]
-        for track in dict.fromkeys([*links, *ahead]):
+        frames: list[Placed] = [{} for _ in stretch.glimpses]
+        for track in dict.fromkeys([*links, *visible]):
             index = links.get(track)
             end = None if index is None else seen.boxes[index]
-            path, shows = self._path(stretch, track, ahead.get(track), end)
-            self._update(track, seen, index, now)
-            track.is_visible = bool(shows[-1]) and now - track.confirmed <= PATIENCE
-            if track.is_visible:
-                track.box, track.velocity = path[-1], _last_velocity(stretch, path, shows)
+            boxes, shows = _between(stretch, ahead.get(track), end)
+            if track in merged:
+                track.sighting = None
+            else:
+                track.observe(seen, index)
+                track.velocity = _last_velocity(stretch, boxes, shows)
+            track.box, track.is_visible = boxes[-1], bool(shows[-1] and track.credit)
             for position in np.flatnonzero(shows):
-                frames[position][track] = path[position], track.confidence
+                frames[position][track] = boxes[position], track.score
 
-        known = dict.fromkeys([*links, *self.tracks])
-        hidden = [t for t in known if not t.is_visible]
-        hidden.sort(key=lambda t: t.number is None)  # those never shown are forgotten first
-        self.tracks = [t for t in known if t.is_visible] + hidden[:MAX_REMEMBERED]
+        known = dict.fromkeys([*links, *self.tracks])  # the most recently seen first
+        hidden = [track for track in known if not track.is_visible]
+        hidden.sort(key=lambda track: track.number is None)  # those never shown are forgotten first
+        for track in hidden:
+            track.sighting, track.credit = None, 0
+        self.tracks = [track for track in known if track.is_visible] + hidden[:MAX_REMEMBERED]
         return frames[1:]
 
-    def _link(
-        self, seen: Sightings, expected: dict[Track, np.ndarray], now: float
+    def _links(
+        self, seen: Sightings, ahead: dict[Track, Route], merged: list[Track]
     ) -> dict[Track, int]:
         """Each sighting that is worth following, under an old track or a new one."""
-        if not len(seen.boxes):
-            return {}
-        sizes = area(seen.boxes)
-        shared = intersection(seen.boxes, seen.boxes)
-        same_thing = shared >= CONTAINED * np.minimum(sizes[:, None], sizes)
-        repeats = iou(seen.boxes, seen.boxes) > 0.5
-        if self.every_instance:  # the ranker has already told the instances apart
-            same_thing = repeats = np.eye(len(sizes), dtype=bool)
-        passes = self._support(seen) >= self.threshold
-
+        # The model gives merged things one box, or boxes that cannot be told apart.
+        spots = np.array([ahead[track].boxes[-1] for track in merged]).reshape(-1, 4)
+        muddled = np.flatnonzero((iou(seen.boxes, spots) > 0.3).any(axis=1)).tolist()
         links: dict[Track, int] = {}
-        for track, index in self._pairs(seen, expected, same_thing, passes, now):
-            if track not in links and not repeats[index, list(links.values())].any():
-                links[track] = index
-        for index in np.flatnonzero(passes).tolist():
-            # The best box needs a track even if it lies within another's.
-            overlaps = (same_thing if index else repeats)[index, list(links.values())]
-            has_room = self.every_instance or index == 0 or len(links) <= MAX_RIVALS
-            if has_room and not overlaps.any():
-                links[Track(seen.boxes[index], seen.looks[index])] = index
-        return links
-
-    def _support(self, seen: Sightings) -> np.ndarray:
-        """(K,) One thing among rivals scores low once it is not "on the left", but is there."""
-        return seen.scores if self.every_instance else np.full_like(seen.scores, seen.scores[0])
-
-    def _pairs(
-        self,
-        seen: Sightings,
-        expected: dict[Track, np.ndarray],
-        same_thing: np.ndarray,
-        passes: np.ndarray,
-        now: float,
-    ) -> Iterator[tuple[Track, int]]:
-        """Tracks with the sightings that could be theirs, the likeliest pair first."""
-        if not self.tracks:
-            return
-        likeness = np.stack([track.look for track in self.tracks]) @ seen.looks.T  # (T, K)
-        overlap = iou(np.stack([expected.get(t, np.zeros(4)) for t in self.tracks]), seen.boxes)
-        is_recent = np.array([now - track.confirmed <= PATIENCE for track in self.tracks])
-        continues = (overlap > MIN_OVERLAP) & (likeness > ALIKE) & (passes | is_recent[:, None])
-        possible = continues | ((likeness > SAME) & passes)
-        # Among the boxes on one thing, the ranker knows which fits it best.
-        standing = seen.scores / (same_thing * seen.scores).max(axis=1).clip(1e-30)
-        affinity = overlap + LOOK_WEIGHT * likeness + SCORE_WEIGHT * standing
-        rows, columns = np.nonzero(possible)
-        for pair in np.argsort(-affinity[rows, columns], kind="stable"):
-            yield self.tracks[rows[pair]], int(columns[pair])
-
-    def _update(self, track: Track, seen: Sightings, index: int | None, now: float) -> None:
-        track.score = 0.0 if index is None else float(seen.scores[index])
-        if index is None:
-            return
-        if self._support(seen)[index] >= self.threshold:
-            track.confirmed = now
-        if track.score >= self.threshold:
-            track.confidence = track.score
-        look = track.look + 0.3 * (seen.looks[index] - track.look)
-        track.look = look / max(np.linalg.norm(look), 1e-9)
-
-    def _path(
-        self,
-        stretch: Stretch,
-        track: Track,
-        ahead: tuple[np.ndarray, np.ndarray] | None,
-        end: np.ndarray | None,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Boxes (F, 4) and whether each shows (F,), from the samples at either end."""
-        count = len(stretch.glimpses)
-        path, shows = np.zeros((count, 4)), np.zeros(count, bool)
-        if ahead and end is not None and not stretch.cuts:
-            progress = np.linspace(0, 1, count)[:, None]
-            if ahead[1].all():  # the pixels give the route, and the samples its two ends
-                return ahead[0] + progress * (end - ahead[0][-1]), ~shows
-            if iou(ahead[0][-1:], end[None])[0, 0] > MIN_OVERLAP:  # it changed shape on the way
-                return track.box + progress * (end - track.box), ~shows
-        if ahead:
-            path[: len(ahead[0])], shows[: len(ahead[0])] = ahead[0], self._until_lost(ahead[1])
-        if end is not None:
-            first = max(stretch.cuts, default=0)
-            back, visible = follow(stretch.glimpses[first:][::-1], end, np.zeros(2))
-            reached = max(1, int(self._until_lost(visible).sum()))
-            path[-reached:], shows[-reached:] = back[:reached][::-1], True
-        return path, shows
-
-    def _until_lost(self, shows: np.ndarray) -> np.ndarray:
-        return np.logical_and.accumulate(shows)
+        if tracks := [track for track in self.tracks if track not in merged]:
+            expected = Expectations(
+                np.stack([ahead[t].boxes[-1] if t in ahead else np.zeros(4) for t in tracks]),
+                np.stack([track.look for track in tracks]),
+                np.array([track in ahead and ahead[track].is_whole for track in tracks]),
+            )
+            links = {tracks[row]: i for row, i in link(expected, seen).items() if i not in muddled}
+        new = newcomers(seen, [*links.values(), *muddled])
+        return links | {Track(seen.boxes[index], seen.looks[index]): index for index in new}
 
 
-def _last_velocity(stretch: Stretch, path: np.ndarray, shows: np.ndarray) -> np.ndarray:
+def _passing(stretch: Stretch, tracks: list[Track]) -> tuple[dict[Track, Route], list[Track]]:
+    """The routes of look-alikes that cross, which only their speeds tell apart.
+
+    Also those among them that are still merged on the last frame.
+    """
+    if len(tracks) < 2 or stretch.cuts:
+        return {}, []
+    routes = [coast(stretch.times, track.box, track.velocity) for track in tracks]
+    boxes = np.stack([route.boxes for route in routes], axis=1)  # (F, T, 4)
+    looks = np.stack([track.look for track in tracks])
+    velocities = np.stack([track.velocity for track in tracks])
+    extents = (boxes[0, :, 2:] - boxes[0, :, :2]).clip(1e-6)
+    closing = (velocities[:, None] - velocities) / np.maximum(extents[:, None], extents)
+    may_pass = (np.linalg.norm(closing, axis=2) > PASSING_SPEED) & (looks @ looks.T > ALIKE)
+    touch = np.stack([((iou(each, each) > 0.05) & may_pass).any(axis=1) for each in boxes])
+    passing = {tracks[i]: routes[i] for i in np.flatnonzero(touch.any(axis=0))}
+    return passing, [tracks[i] for i in np.flatnonzero(touch[-1])]
+
+
+def _between(
+    stretch: Stretch, ahead: Route | None, end: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Boxes (F, 4) and whether each shows (F,), from the samples at either end."""
+    count = len(stretch.glimpses)
+    if ahead and end is not None and not stretch.cuts:
+        progress = np.linspace(0, 1, count)[:, None]
+        if ahead.is_whole or iou(ahead.boxes[-1:], end[None])[0, 0] > MIN_OVERLAP:
+            # The pixels give the route, and the samples its two ends.
+            return ahead.boxes + progress * (end - ahead.boxes[-1]), np.ones(count, bool)
+    boxes, shows = np.zeros((count, 4)), np.zeros(count, bool)
+    if ahead:
+        boxes[: ahead.length], shows[: ahead.length] = ahead.boxes[: ahead.length], True
+    if end is not None:
+        back = follow(stretch.glimpses[max(stretch.cuts, default=0) :][::-1], end, np.zeros(2))
+        boxes[-back.length :], shows[-back.length :] = back.boxes[: back.length][::-1], True
+    return boxes, shows
+
+
+def _last_velocity(stretch: Stretch, boxes: np.ndarray, shows: np.ndarray) -> np.ndarray:
     """(2,) over the last few frames of the newest shot."""
-    first = max(len(path) - 5, *stretch.cuts, 0, *(np.flatnonzero(~shows) + 1))
+    if not shows[-1]:
+        return np.zeros(2)
+    first = max(len(boxes) - 5, 0, *stretch.cuts, *(np.flatnonzero(~shows) + 1))
     elapsed = stretch.times[-1] - stretch.times[first]
-    moved = (path[-1] - path[first]).reshape(2, 2).mean(axis=0)
+    moved = (boxes[-1] - boxes[first]).reshape(2, 2).mean(axis=0)
     return moved / elapsed if elapsed > 0 else np.zeros(2)
