@@ -1,0 +1,62 @@
+"""Questions about an uploaded photo. Each request brings its own, so the server keeps none."""
+
+import io
+from collections.abc import Callable
+
+from anyio import CapacityLimiter, to_thread
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from groundling.export.drawing import draw
+from groundling.match import Match
+from groundling.media.photos import Photo, open_photo
+from groundling.model import Model
+from groundling.web.forms import Form, read_form
+
+PREVIEW_SIDE = 2048
+# The backbones use every core for one photo, so more at once would only hold more in memory.
+PHOTOS_AT_ONCE = 4
+
+
+def photo_routes(model: Model) -> list[Route]:
+    turns = CapacityLimiter(PHOTOS_AT_ONCE)
+
+    def route(path: str, answer: Callable[[Photo, Form], Response], *fields: str) -> Route:
+        def work(form: Form) -> Response:
+            return answer(open_photo(form.file.read(), name=form.file_name), form)
+
+        async def endpoint(request: Request) -> Response:
+            async with read_form(request, "photo", fields) as form:
+                return await to_thread.run_sync(work, form, limiter=turns)
+
+        return Route(path, endpoint, methods=["POST"])
+
+    def find(photo: Photo, form: Form) -> Response:
+        text, threshold, explain = form.text(), form.threshold(), form.explain()
+        matches = model.find(photo, text, threshold=threshold, top_k=form.top_k(), explain=explain)
+        return _answer(photo, matches)
+
+    def ground(photo: Photo, form: Form) -> Response:
+        text, threshold, explain = form.text(), form.threshold(), form.explain()
+        return _answer(photo, model.ground(photo, text, threshold=threshold, explain=explain))
+
+    return [
+        route("/api/find", find, "text", "threshold", "top_k", "explain"),
+        route("/api/ground", ground, "text", "threshold", "explain"),
+        route("/page/preview", lambda photo, _: preview(photo)),
+    ]
+
+
+def preview(photo: Photo) -> Response:
+    """The photo as the model sees it. Browsers lack some formats, and turn others differently."""
+    encoded = io.BytesIO()
+    draw(photo, [], max_side=PREVIEW_SIDE).save(encoded, "JPEG", quality=90)
+    return Response(encoded.getvalue(), media_type="image/jpeg")
+
+
+def _answer(photo: Photo, matches: list[Match]) -> Response:
+    width, height = photo.size
+    return JSONResponse(
+        {"width": width, "height": height, "matches": [match.as_dict() for match in matches]}
+    )

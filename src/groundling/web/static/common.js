@@ -1,0 +1,88 @@
+// What both views need. Users' text reaches the page only as text nodes, never as markup.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function coloured(target, colour) {
+  target.style.setProperty("--colour", colour);
+  return target;
+}
+
+/** The one status line. `kind` is "busy", "error" or nothing. */
+export function say(line, kind = "") {
+  Object.assign(byId("status"), { textContent: line, className: kind });
+}
+
+export function sayError(error) {
+  if (error.name !== "AbortError") say(error.message, "error");
+}
+
+/** Browsers say only "Failed to fetch" or "network error". */
+export function lostServer(error) {
+  if (error.name === "AbortError") throw error;
+  throw new Error("The server does not answer. Is groundling serve still running?");
+}
+
+/** `fetch`, which throws the server's own line when the answer is a refusal. */
+export async function request(path, options = {}) {
+  const response = await fetch(path, options).catch(lostServer);
+  if (response.ok) return response;
+  const refusal = await response.json().catch(() => ({}));
+  throw new Error(refusal.error ?? "The server failed. Its terminal says why.");
+}
+
+export function upload(path, fields, signal) {
+  const body = new FormData();
+  for (const [name, value] of Object.entries(fields)) body.append(name, value);
+  return request(path, { method: "POST", body, signal });
+}
+
+/** Put a picture or a video on the stage, under a layer for boxes. */
+export function setStage(media, width, height) {
+  const stage = byId("stage");
+  stage.style.setProperty("--ratio", width / height);
+  stage.replaceChildren(media, element("div", { id: "boxes" }));
+  stage.hidden = false;
+}
+
+/** A box over the stage. `corners` are xyxy pixels of a photo of this width and height. */
+export function boxOver({ width, height }, corners, colour, label, className = "") {
+  const [x1, y1, x2, y2] = corners;
+  const box = element("div", { className: `box ${className}` }, element("span", {}, label));
+  const shares = {
+    left: x1 / width,
+    top: y1 / height,
+    width: (x2 - x1) / width,
+    height: (y2 - y1) / height,
+  };
+  for (const [side, share] of Object.entries(shares)) box.style[side] = `${100 * share}%`;
+  box.classList.toggle("at-top", shares.top < 0.07);
+  box.classList.toggle("at-right", shares.left > 0.6);
+  return coloured(box, colour);
+}
+
+/** A row in the side panel that stands for one box. */
+export function choice(colour, words, score, isChosen, onclick) {
+  const row = element(
+    "button",
+    { type: "button", ariaPressed: String(isChosen), onclick },
+    element("span", { className: "words" }, words),
+    element("span", { className: "muted" }, score.toFixed(2)),
+  );
+  return coloured(row, colour);
+}
+
+/** Redraw a list of buttons without losing the keyboard's place in it. */
+export function replaceRows(list, rows) {
+  const focused = [...list.children].indexOf(document.activeElement);
+  list.replaceChildren(...rows);
+  rows[focused]?.focus();
+}
+
+export const settings = await (await request("/page/settings")).json();
+export const colourAt = (index) => settings.colours[index % settings.colours.length];

@@ -1,0 +1,105 @@
+import io
+import shutil
+import threading
+from contextlib import contextmanager
+
+import av
+import httpx
+import pytest
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from groundling.web.app import make_app
+from groundling.web.server import listen, make_server
+
+PATIENCE = 120  # seconds; generous, since a busy machine is not a fault
+OFF_THE_NETWORK = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-proxy-server",
+]
+
+
+@contextmanager
+def _serving(app):
+    server = make_server(app)
+    with listen(0) as listener:
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread.start()
+        try:
+            with httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False) as client:
+                client.address = address
+                client.get("/")
+                yield client
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """`with serving(app) as client` runs a real server on a free port, at `client.address`."""
+    return _serving
+
+
+@pytest.fixture(scope="package")
+def client(tiny_model):
+    with _serving(make_app(tiny_model)) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def jockey(photos):
+    return (photos / "jockey.jpg").read_bytes()
+
+
+@pytest.fixture(scope="session")
+def sliding_square():
+    """Encodes a clip, 160 x 96 at 10 a second, whose white square moves right 5 pixels a frame."""
+
+    def encode(format="mp4", codec="libx264", frames=20, first_stamp=0):
+        encoded = io.BytesIO()
+        with av.open(encoded, "w", format=format) as file:
+            stream = file.add_stream(codec, 10, width=160, height=96, pix_fmt="yuv420p")
+            for index in range(frames):
+                picture = Image.new("RGB", (160, 96))
+                picture.paste("white", (5 * index, 30, 5 * index + 20, 50))
+                frame = av.VideoFrame.from_image(picture)
+                frame.pts = first_stamp + index
+                file.mux(stream.encode(frame))
+            file.mux(stream.encode())
+        return encoded.getvalue()
+
+    return encode
+
+
+# Not for the whole session: Playwright keeps an event loop running in the tests' thread.
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE * 1000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=OFF_THE_NETWORK)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails its test on a script error, a breach of the policy or a second host."""
+    page = browser.new_page(viewport={"width": 1200, "height": 800})
+    page.set_default_timeout(PATIENCE * 1000)
+    faults, hosts = [], set()
+    page.on("pageerror", faults.append)
+    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: hosts.add(httpx.URL(sent.url.removeprefix("blob:")).host))
+    yield page
+    page.close()
+    assert not faults
+    assert hosts == {"127.0.0.1"}
