@@ -13,7 +13,7 @@ from groundling.language import Phrase, parse_expression
 from groundling.match import Match
 from groundling.media.clips import ClipFrame
 from groundling.methods.ranking import wants_all
-from groundling.tracking.linking import Sightings
+from groundling.tracking.linking import CARRY_ON, Sightings
 from groundling.tracking.referent import Referent
 from groundling.tracking.stretches import Clip, Glimpse, Stretch, open_frames, stretches
 from groundling.tracking.tracks import Placed, Tracker
@@ -90,7 +90,7 @@ class _Follower:
         (ranking,) = self.model.rank(photo, [self.phrase])
         kept = len(ranking.scores)
         if wants_all(self.phrase):  # weaker boxes only carry on a track that has begun
-            kept = int((ranking.scores >= self.threshold / 3).sum())
+            kept = int((ranking.scores >= CARRY_ON * self.threshold).sum())
         boxes = ranking.boxes[:kept] / (photo.size * 2)
         regions = self.model.encoder.regions(photo)
         looks = regions.appearance[iou(boxes, regions.boxes).argmax(axis=1)]

@@ -15,6 +15,7 @@ LOOK_WEIGHT, SCORE_WEIGHT = 4.0, 0.5  # beside an overlap's 1
 MIN_OVERLAP = 0.1
 CONTAINED = 0.7  # a box with this share inside another is a part of the same thing
 CLOSE_SECOND = 0.3  # of the best score
+CARRY_ON = 0.5  # of the threshold: enough to keep a track, though not to begin one
 MAX_RIVALS = 3  # things tracked beside the best, so that none can be taken for it
 
 
@@ -29,16 +30,14 @@ class Sightings:
     every_instance: bool  # or else one thing is asked for, and the boxes compete for it
 
     @cached_property
-    def are_backed(self) -> np.ndarray:
+    def backing(self) -> np.ndarray:
         """(K,) A thing scores low once it is not "on the left", but its rival vouches for it."""
-        scores = self.scores if self.every_instance else self.scores[:1].repeat(len(self.scores))
-        return scores >= self.threshold
+        return self.scores if self.every_instance else self.scores[:1].repeat(len(self.scores))
 
     @cached_property
-    def are_strong(self) -> np.ndarray:
-        """(K,) whether each could be an answer on this frame alone."""
-        lowest = 0 if self.every_instance else CLOSE_SECOND * self.scores.max(initial=0)
-        return self.scores >= max(self.threshold, lowest)
+    def are_contenders(self) -> np.ndarray:
+        """(K,) whether each could be an answer on this frame alone, or nearly."""
+        return self.scores >= np.maximum(CARRY_ON * self.threshold, CLOSE_SECOND * self.backing)
 
     @cached_property
     def repeats(self) -> np.ndarray:
@@ -75,10 +74,13 @@ def link(expected: Expectations, seen: Sightings) -> dict[int, int]:
     likeness, overlap = expected.looks @ seen.looks.T, iou(expected.boxes, seen.boxes)  # (T, K)
     is_held = expected.are_held[:, None]
     # The less that speaks for a pair, the more alike they must look.
-    nearby = np.where(seen.are_strong, RELATED, np.where(is_held, ALIKE, SAME))
-    afar = np.where(seen.are_strong & (not seen.every_instance), ALIKE, SAME)
-    afar = np.where(seen.are_backed & ~is_held, afar, np.inf)
-    rows, columns = np.nonzero(likeness > np.where(overlap > MIN_OVERLAP, nearby, afar))
+    nearby = np.where(seen.are_contenders, RELATED, np.where(is_held, ALIKE, SAME))
+    afar = np.where(seen.are_contenders & (not seen.every_instance), ALIKE, SAME)
+    afar = np.where((seen.backing >= seen.threshold) & ~is_held, afar, np.inf)
+    possible = likeness > np.where(overlap > MIN_OVERLAP, nearby, afar)
+    # A part looks much like its whole, so a lost track could settle on a part of its twin.
+    is_part = np.triu(seen.are_nested & (seen.looks @ seen.looks.T > ALIKE), 1).any(axis=0)
+    rows, columns = np.nonzero(possible & (is_held | seen.are_contenders | ~is_part))
 
     # Among the boxes on one thing, the ranker knows which fits it best.
     standing = seen.scores / (seen.are_nested * seen.scores).max(axis=1).clip(1e-30)
@@ -96,7 +98,7 @@ def link(expected: Expectations, seen: Sightings) -> dict[int, int]:
 def newcomers(seen: Sightings, linked: list[int]) -> list[int]:
     """The sightings that deserve a track of their own, beside those that have one."""
     tracked = list(linked)
-    for index in np.flatnonzero(seen.are_backed).tolist():
+    for index in np.flatnonzero(seen.backing >= seen.threshold).tolist():
         # The best box needs a track even if it lies within another's.
         is_tracked = (seen.are_nested if index else seen.repeats)[index, tracked].any()
         has_room = seen.every_instance or sum(each < index for each in tracked) <= MAX_RIVALS

@@ -7,6 +7,7 @@ import numpy as np
 from groundling.boxes import iou
 from groundling.tracking.linking import (
     ALIKE,
+    CARRY_ON,
     MIN_OVERLAP,
     Expectations,
     Sightings,
@@ -17,6 +18,7 @@ from groundling.tracking.motion import Route, coast, follow
 from groundling.tracking.stretches import Stretch
 
 MAX_CREDIT = 3  # samples in a row on which the model may miss a thing whose pixels are still there
+LIKELY = 0.5  # a score that earns them all at once
 MAX_REMEMBERED = 64  # tracks that are out of sight, and may come back
 PASSING_SPEED = 1.0  # box sizes a second, of one look-alike past another
 LOOK_RATE = 0.3  # the weight of the newest sighting in a track's look
@@ -37,11 +39,14 @@ class Track:
 
     def observe(self, seen: Sightings, index: int | None) -> None:
         self.sighting = index
-        is_backed = index is not None and seen.are_backed[index]
-        self.credit = min(self.credit + 1, MAX_CREDIT) if is_backed else max(self.credit - 1, 0)
+        backing = -1 if index is None else seen.backing[index]
+        if backing >= seen.threshold:
+            self.credit = MAX_CREDIT if backing > LIKELY else min(self.credit + 1, MAX_CREDIT)
+        elif backing < CARRY_ON * seen.threshold:
+            self.credit = max(self.credit - 1, 0)
         if index is None:
             return
-        if seen.are_strong[index]:
+        if seen.are_contenders[index] and seen.scores[index] >= seen.threshold:
             self.score = float(seen.scores[index])
         look = self.look + LOOK_RATE * (seen.looks[index] - self.look)
         self.look = look / max(np.linalg.norm(look), 1e-9)

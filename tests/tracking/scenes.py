@@ -1,0 +1,66 @@
+"""Clips of coloured squares, and a model that finds them by colour, so that answers are exact."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from groundling.boxes import iou
+from groundling.methods.ranking import Ranking, against_best_rival, wants_all
+
+WIDTH, HEIGHT, SIDE = 320, 192, 40
+COLOURS = {"red": (230, 20, 20), "green": (20, 230, 20), "blue": (20, 20, 230)}
+
+
+def scene(*squares, grey=110):
+    """An RGB array with each (colour, x, y) square on it, the last on top."""
+    picture = np.full((HEIGHT, WIDTH, 3), grey, np.uint8)
+    for colour, x, y in squares:
+        x, y = round(x), round(y)
+        picture[max(y, 0) : max(y + SIDE, 0), max(x, 0) : max(x + SIDE, 0)] = COLOURS[colour]
+    return picture
+
+
+def overlap(match, x, y):
+    """A match's IoU with the square at (x, y)."""
+    return iou(np.array([match.box]), np.array([[x, y, x + SIDE, y + SIDE]], float))[0, 0]
+
+
+class SquareFinder:
+    """Stands in for a `Model`. It knows colours and "left", and judges each frame on its own."""
+
+    threshold = 0.2
+
+    def __init__(self):
+        self.encoder = self
+        self.sizes_seen = []
+
+    def regions(self, photo):
+        pixels = np.asarray(photo.pixels(), np.int16)
+        boxes, looks = [(0, 0, 8, 8)], [3]  # a real model always has some candidate
+        for channel in range(3):
+            mask = pixels[..., channel] - np.delete(pixels, channel, 2).max(axis=2) > 120
+            for top, bottom in _runs(mask.any(axis=1)):
+                for left, right in _runs(mask[top:bottom].any(axis=0)):
+                    boxes.append((left, top, right, bottom))
+                    looks.append(channel)
+        return SimpleNamespace(
+            boxes=np.array(boxes) / (photo.size * 2), appearance=np.eye(4)[looks]
+        )
+
+    def rank(self, photo, phrases):
+        (phrase,) = phrases
+        self.sizes_seen.append(photo.size)
+        regions = self.regions(photo)
+        named = [colour in phrase.text for colour in COLOURS]
+        fits = regions.appearance @ [*(named if any(named) else [1, 1, 1]), 0]
+        logits = 30 * fits - 15 * regions.boxes[:, 0] * bool(phrase.places)
+        order = np.argsort(-logits, kind="stable")
+        scores = 0.9 * fits[order] + 0.01
+        if not wants_all(phrase):
+            scores = scores[0] * against_best_rival(logits[order])
+        boxes = regions.boxes[order] * (photo.size * 2)
+        return [Ranking(boxes, scores, boxes)]
+
+
+def _runs(flags):
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
