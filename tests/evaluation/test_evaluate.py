@@ -76,6 +76,17 @@ def test_the_report_names_true_boxes_in_training(manifest, tiny_model):
     assert "no true boxes" not in str(report)
 
 
+@pytest.mark.parametrize(
+    ("source", "is_named"),
+    [("truth", True), ("detected (teacher: truth)", True), ("supplied", False)],
+)
+def test_only_true_candidates_count_as_true_boxes(manifest, tiny_model, source, is_named):
+    record = {"data": "x", "candidates": source, "checkpoint_chosen_by": "held-out loss"}
+    report = replace(groundling.evaluate(manifest, tiny_model), training=record)
+    assert bool(report.true_boxes_in_training) == is_named
+    assert source in str(report).lower()
+
+
 def test_missing_and_damaged_files_are_named_and_the_coverage_reported(manifest, tiny_model):
     folder = manifest.parent
     (folder / "a.jpg").unlink()

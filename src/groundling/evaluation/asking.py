@@ -99,7 +99,8 @@ class Asker:
                 rate = clip_info(source.path).rate
                 opening = next(stream_frames(source.path, source.start), None)
             first = opening.index if opening else 0
-            stretch = (each.photo for each in stream_frames(source.path, source.start, source.end))
+            frames = stream_frames(source.path, source.start, source.end)
+            stretch = (frame.photo.pixels() for frame in frames)
             matches = self.model.track(stretch, text, threshold=0, fps=rate)
         else:
             matches = self.model.track(source.path, text, threshold=0)

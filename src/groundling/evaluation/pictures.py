@@ -4,19 +4,19 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from PIL import Image
+import numpy as np
+from PIL import Image, ImageDraw, ImageOps
 
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.evaluation.outcomes import Outcome
-from groundling.export.drawing import draw, save_picture
-from groundling.match import Match
+from groundling.export.drawing import save_picture
 from groundling.media.clips import frames_at, frames_by_index, is_clip
 from groundling.media.photos import Photo
 from groundling.progress import track
 
 PICTURES = 24  # of each kind
-SIDE = 640
+SIDE, CAPTION_HEIGHT = 640, 24
 TRUE, RIGHT, WRONG = "#7dfa8c", "#4dd2ff", "#ff8a8a"
 _NAMES = "groundling-*-[0-9][0-9].jpg"
 
@@ -39,16 +39,28 @@ def draw_cases(trials: Sequence[Outcome], folder: Path) -> None:
 
 def side_by_side(trial: Outcome) -> Image.Image:
     """The truth on the left, and the top box on the right."""
-    photo, words = _photo(trial), trial.target.phrase
-    truth = [Match(tuple(box), 1.0, f"true: {words}") for box in trial.target.boxes.tolist()]
-    text = f"IoU {trial.overlap:.2f}, score"
-    found = [Match(tuple(box), float(trial.scores[0]), text) for box in trial.boxes[:1].tolist()]
-    left = draw(photo, truth, colours={truth[0].text: TRUE}, max_side=SIDE)
-    right = draw(photo, found, colours={text: RIGHT if trial.hit else WRONG}, max_side=SIDE)
+    photo, phrase = _photo(trial), " ".join(trial.target.phrase.split())
+    verdict = "no box"
+    if len(trial.boxes):
+        verdict = f"IoU {trial.overlap:.2f}, score {trial.scores[0]:.2f}"
+    left = _panel(photo, trial.target.boxes, f"True: {phrase}", TRUE)
+    right = _panel(photo, trial.boxes[:1], f"Predicted: {verdict}", RIGHT if trial.hit else WRONG)
     picture = Image.new("RGB", (2 * left.width, left.height))
     picture.paste(left)
     picture.paste(right, (left.width, 0))
     return picture
+
+
+def _panel(photo: Photo, boxes: np.ndarray, caption: str, colour: str) -> Image.Image:
+    """The words go under the photo, where they hide no box of a crowd."""
+    picture = photo.pixels(SIDE).copy()
+    picture.thumbnail((SIDE, SIDE))
+    canvas = ImageDraw.Draw(picture)
+    for box in boxes * picture.width / photo.size[0]:
+        canvas.rectangle(box.tolist(), outline=colour, width=3)
+    panel = ImageOps.expand(picture, (0, 0, 0, CAPTION_HEIGHT), colour)
+    ImageDraw.Draw(panel).text((4, picture.height + 3), caption, "black", font_size=14)
+    return panel
 
 
 def _photo(trial: Outcome) -> Photo:

@@ -46,7 +46,8 @@ class Report:
     def true_boxes_in_training(self) -> list[str]:
         """Each way in which the model's training departed from texts alone."""
         uses = []
-        if (source := self.training.get("candidates", "detected")) != "detected":
+        source = self.training.get("candidates", "")
+        if "truth" in source or "given" in source:  # a caller's own boxes may well be the true ones
             uses.append(f"trained with {source} candidates")
         if "box" in (choice := self.training.get("checkpoint_chosen_by", "")):
             uses.append(f"checkpoint chosen by {choice}")
@@ -85,8 +86,8 @@ class Report:
         return ", ".join(filter(None, [self.model.get("name"), self.model.get("precision"), detr]))
 
     def _about_training(self) -> str | None:
-        data = self.training.get("data")
-        return data and f"on {data}, with no true boxes"
+        data, source = self.training.get("data"), self.training.get("candidates", "detected")
+        return data and f"on {data}, with {source} candidates and no true boxes"
 
     def _averages(self) -> list[str]:
         official = dict.fromkeys(["micro", "macro"], "")
