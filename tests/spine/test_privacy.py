@@ -1,0 +1,40 @@
+"""Nothing is sent anywhere, and a question does not wait for PyTorch."""
+
+import json
+import socket
+
+from spine.processes import run_command, run_python
+
+
+def test_the_watch_sees_and_refuses_a_connection():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        done = run_python(f"import socket; socket.socket().connect({server.getsockname()})")
+    assert len(done.requests) == 1
+    assert "allows no request" in done.stderr
+
+
+def test_find_with_warm_caches_makes_no_request(real_model, photos):
+    real_model.encoder.prepare()
+    done = run_command("find", photos / "jockey.jpg", "the horse", "--json")
+    assert (done.status, done.requests) == (0, [])
+    assert json.loads(done.stdout)["text"] == "the horse"
+    assert "openvino_telemetry" not in done.modules
+    if real_model.encoder.runtime.name == "openvino":
+        assert not {"torch", "transformers"} & set(done.modules)
+
+
+def test_converting_and_quantising_make_no_request(tiny_backbones, tmp_path):
+    code = """
+from groundling.backbones.checkpoints import Checkpoint
+from groundling.backbones.runtime import choose_runtime
+
+for network in ("owl-image", "owl-text"):  # activations are quantised in one, weights in the other
+    choose_runtime("openvino").load(network, Checkpoint(sys.argv[1]))
+"""
+    # A new home has no file that opts out of telemetry, and OpenVINO takes that for consent.
+    done = run_python(code, tiny_backbones["owl"], HOME=tmp_path, GROUNDLING_CACHE=tmp_path)
+    assert (done.status, done.stdout, done.requests) == (0, "", []), done.stderr
+    assert len(list(tmp_path.rglob("*.blob"))) == 2
+    assert "nncf" in done.modules
+    assert "openvino_telemetry" not in done.modules
+    assert not (tmp_path / "intel").exists()
