@@ -14,6 +14,8 @@ from PIL import Image
 from tracking.scenes import COLOURS, HEIGHT, SIDE, WIDTH, SquareFinder, overlap, scene
 
 from groundling.errors import GroundlingError
+from groundling.media.clips import ClipFrame
+from groundling.media.photos import open_photo
 from groundling.tracking import track_clip, track_texts
 from groundling.tracking.stretches import Glimpse
 
@@ -231,8 +233,8 @@ def test_memory_stays_flat_however_many_things_come_and_go(texts):
     used = []
 
     def camera():
-        for index in range(500):
-            if index in (249, 499):
+        for index in range(300):
+            if index in (149, 299):
                 gc.collect()
                 glimpses = sum(isinstance(each, Glimpse) for each in gc.get_objects())
                 used.append((tracemalloc.get_traced_memory()[0], glimpses))
@@ -240,10 +242,10 @@ def test_memory_stays_flat_however_many_things_come_and_go(texts):
 
     tracemalloc.start()
     try:
-        assert sum(1 for _ in track_texts(model, camera(), texts, fps=2)) > 100
+        assert sum(1 for _ in track_texts(model, camera(), texts, fps=2)) > 60
     finally:
         tracemalloc.stop()
-    assert used[1][0] - used[0][0] < 50_000
+    assert used[1][0] - used[0][0] < 30_000
     assert used[1][1] < 10
 
 
@@ -270,3 +272,17 @@ def test_bad_input_is_refused_at_the_call(clip, text, options, cause):
 def test_no_frames_give_no_matches_and_an_array_of_frames_is_a_clip():
     assert track([], "the red square") == []
     assert frames_of(track(np.stack([scene(("red", 9, 9))] * 3), "the red square")) == [0, 1, 2]
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 500), (2000, 2)])
+def test_frames_of_any_shape_get_boxes_inside_them(size):
+    matches = track([Image.new("RGB", size)] * 3, "the red square", threshold=0)
+    assert frames_of(matches) == [0, 1, 2]
+    assert all(0 <= m.box[i] < m.box[i + 2] <= size[i] for m in matches for i in (0, 1))
+
+
+def test_matches_keep_coming_when_timestamps_stand_still():
+    photo, taken = open_photo(scene(("red", 9, 9))[:64, :64]), count()
+    frames = (ClipFrame(photo, 0.0, index) for index in islice(taken, 2000))
+    assert next(track_clip(SquareFinder(), frames, "the red square")).frame == 0
+    assert next(taken) < 500

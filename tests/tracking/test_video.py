@@ -143,7 +143,8 @@ def test_texts_share_the_backbones_work_on_a_frame(clip, tiny_model_folder, monk
     assert len(seen) == 3  # frames 0, 10 and 14
 
 
-def test_training_on_a_subtitled_clip_gives_a_model_that_tracks(tmp_path, photos, tiny):
+@pytest.mark.parametrize("method", ["default", "icr"])
+def test_training_on_subtitled_clips_gives_a_model_that_tracks(tmp_path, photos, tiny, method):
     names = {"jockey": "a horse", "pizza": "a pizza", "taxis": "a taxi", "coffee": "a cup"}
     for name, words in names.items():
         shown = [Image.open(photos / f"{each}.jpg").resize((96, 64)) for each in (name, "surfing")]
@@ -151,7 +152,7 @@ def test_training_on_a_subtitled_clip_gives_a_model_that_tracks(tmp_path, photos
         clip.with_suffix(".srt").write_text(f"1\n00:00:00,000 --> 00:00:02,000\n{words}\n")
     settings = {"epochs": 1, "frames": 2}
     model = groundling.train(
-        clip.parent, tmp_path / "model", start="scratch", settings=settings, **tiny
+        clip.parent, tmp_path / "model", method=method, start="scratch", settings=settings, **tiny
     )
     record = model.stored.training
     assert (record["samples"], record["held_out_samples"], record["skipped"]) == (2, 2, 0)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 from PIL import Image
 
@@ -32,6 +33,8 @@ def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathL
     out = Path(out)
     if out.suffix.lower() not in FORMATS:
         raise GroundlingError(f"Cannot write a video as {out.name}: end it in .mp4 or .webm.")
+    if out.is_dir():
+        raise GroundlingError(f"Cannot write a video as {out}: it is a folder.")
     info = clip_info(clip)
     if out.exists() and out.samefile(clip):
         raise GroundlingError(f"That would overwrite {clip}. Choose another name.")
@@ -46,7 +49,7 @@ def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathL
         av.open(str(draft.absolute()), "w", options=container_options) as file,
     ):
         rate = Fraction(info.rate).limit_denominator(1001) or Fraction(1)
-        stream = file.add_stream(codec, rate, dict(codec_options))
+        stream = cast("av.VideoStream", file.add_stream(codec, rate, dict(codec_options)))
         stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
         stream.time_base = stream.codec_context.time_base = TICK
         context = stream.codec_context  # untagged, the colours would be a player's guess

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from groundling.boxes import iou
+from groundling.boxes import Box, iou
 from groundling.errors import GroundlingError
 from groundling.language import Phrase, parse_expression
 from groundling.match import Match
@@ -114,8 +114,23 @@ class _Follower:
         matches = []
         for track, (shares, score) in placed.items():
             track.number = track.number or next(self.numbers)
-            x1, y1, x2, y2 = (shares.clip(0, 1) * (glimpse.size * 2)).round(2).tolist()
-            if x1 < x2 and y1 < y2:
-                where = {"time": glimpse.time, "frame": glimpse.index, "track_id": track.number}
-                matches.append(Match((x1, y1, x2, y2), round(score, 6), self.phrase.text, **where))
+            box = _in_pixels(shares, glimpse.size)
+            matches.append(
+                Match(
+                    box,
+                    round(score, 6),
+                    self.phrase.text,
+                    time=glimpse.time,
+                    frame=glimpse.index,
+                    track_id=track.number,
+                )
+            )
         return sorted(matches, key=lambda match: -match.score)
+
+
+def _in_pixels(shares: np.ndarray, size: tuple[int, int]) -> Box:
+    """Inside the frame, and at least a pixel each way."""
+    start = (shares[:2] * size).clip(0, np.array(size) - 1)
+    end = (shares[2:] * size).clip(start + 1, size)
+    x1, y1, x2, y2 = np.concatenate([start, end]).round(2).tolist()
+    return x1, y1, x2, y2

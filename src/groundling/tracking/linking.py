@@ -9,11 +9,11 @@ import numpy as np
 from groundling.boxes import area, intersection, iou
 
 # Cosines between SigLIP's vectors for two boxes. One person's, a sample apart, are 0.9 to 0.99;
-# two people's are about 0.65; a person's and that of some scrap of their scene can reach 0.9.
+# two people's are about 0.65; a box on a part of a thing, or loosely round it, has 0.9 and more.
 RELATED, ALIKE, SAME = 0.7, 0.85, 0.92
-LOOK_WEIGHT, SCORE_WEIGHT = 4.0, 0.5  # beside an overlap's 1
+LOOK_WEIGHT, ANSWER_WEIGHT = 4.0, 0.2  # beside an overlap's 1
 MIN_OVERLAP = 0.1
-CONTAINED = 0.7  # a box with this share inside another is a part of the same thing
+CONTAINED = 0.7  # the share of a box that must lie in another to count as inside it
 CLOSE_SECOND = 0.3  # of the best score
 CARRY_ON = 0.5  # of the threshold: enough to keep a track, though not to begin one
 MAX_RIVALS = 3  # things tracked beside the best, so that none can be taken for it
@@ -40,18 +40,29 @@ class Sightings:
         return self.scores >= np.maximum(CARRY_ON * self.threshold, CLOSE_SECOND * self.backing)
 
     @cached_property
-    def repeats(self) -> np.ndarray:
-        """(K, K) whether two boxes are on the whole of one thing."""
+    def on_one_thing(self) -> np.ndarray:
+        """(K, K) whether two boxes show one thing: whole, in part or with its surroundings."""
+        same_box = np.eye(len(self.boxes), dtype=bool)
         if self.every_instance:  # the ranker has already told the instances apart
-            return np.eye(len(self.boxes), dtype=bool)
-        return (iou(self.boxes, self.boxes) > 0.5) | np.eye(len(self.boxes), dtype=bool)
+            return same_box
+        return same_box | (nested(self.boxes, self.boxes) & (self.looks @ self.looks.T > ALIKE))
 
     @cached_property
-    def are_nested(self) -> np.ndarray:
-        """(K, K) whether two boxes are on one thing, or on a thing and its part."""
-        return (
-            self.repeats if self.every_instance else self.repeats | nested(self.boxes, self.boxes)
-        )
+    def repeats(self) -> np.ndarray:
+        """(K, K) whether two boxes are nearly the same box on one thing."""
+        same_box = np.eye(len(self.boxes), dtype=bool)
+        return same_box | (self.on_one_thing & (iou(self.boxes, self.boxes) > 0.5))
+
+    @cached_property
+    def things(self) -> list[int]:
+        """The best box on each thing that is worth a track."""
+        if self.every_instance:
+            return list(range(len(self.boxes)))
+        kept: list[int] = []
+        for index in range(len(self.boxes)):
+            if not self.on_one_thing[index, kept].any():
+                kept.append(index)
+        return kept[: 1 + MAX_RIVALS]
 
 
 class Expectations(NamedTuple):
@@ -60,6 +71,7 @@ class Expectations(NamedTuple):
     boxes: np.ndarray  # (T, 4) where each should be; empty for one that is out of sight
     looks: np.ndarray  # (T, E)
     are_held: np.ndarray  # (T,) whether its pixels were followed all the way there
+    are_answers: np.ndarray  # (T,) or else it has only ever been a rival
 
 
 def nested(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -72,21 +84,23 @@ def link(expected: Expectations, seen: Sightings) -> dict[int, int]:
     if not len(seen.boxes):
         return {}
     likeness, overlap = expected.looks @ seen.looks.T, iou(expected.boxes, seen.boxes)  # (T, K)
-    is_held = expected.are_held[:, None]
+    is_held, is_answer = expected.are_held[:, None], expected.are_answers[:, None]
     # The less that speaks for a pair, the more alike they must look.
     nearby = np.where(seen.are_contenders, RELATED, np.where(is_held, ALIKE, SAME))
     afar = np.where(seen.are_contenders & (not seen.every_instance), ALIKE, SAME)
     afar = np.where((seen.backing >= seen.threshold) & ~is_held, afar, np.inf)
     possible = likeness > np.where(overlap > MIN_OVERLAP, nearby, afar)
     # A part looks much like its whole, so a lost track could settle on a part of its twin.
-    is_part = np.triu(seen.are_nested & (seen.looks @ seen.looks.T > ALIKE), 1).any(axis=0)
-    rows, columns = np.nonzero(possible & (is_held | seen.are_contenders | ~is_part))
+    is_thing = np.isin(np.arange(len(seen.boxes)), seen.things)
+    is_whole = ~np.triu(seen.on_one_thing, 1).any(axis=0)
+    possible &= is_thing | (is_answer & (is_held | is_whole | seen.are_contenders))
 
-    # Among the boxes on one thing, the ranker knows which fits it best.
-    standing = seen.scores / (seen.are_nested * seen.scores).max(axis=1).clip(1e-30)
-    affinity = overlap + LOOK_WEIGHT * likeness + SCORE_WEIGHT * standing
+    # Among the boxes on one thing, the ranker knows best which fits it.
+    standing = seen.scores / (seen.on_one_thing * seen.scores).max(axis=1).clip(1e-30)
+    affinity = overlap + LOOK_WEIGHT * likeness + standing + ANSWER_WEIGHT * is_answer
     links: dict[int, int] = {}
     is_taken = np.zeros(len(seen.boxes), bool)
+    rows, columns = np.nonzero(possible)
     for pair in np.argsort(-affinity[rows, columns], kind="stable"):
         row, column = int(rows[pair]), int(columns[pair])
         if row not in links and not is_taken[column]:
@@ -97,11 +111,5 @@ def link(expected: Expectations, seen: Sightings) -> dict[int, int]:
 
 def newcomers(seen: Sightings, linked: list[int]) -> list[int]:
     """The sightings that deserve a track of their own, beside those that have one."""
-    tracked = list(linked)
-    for index in np.flatnonzero(seen.backing >= seen.threshold).tolist():
-        # The best box needs a track even if it lies within another's.
-        is_tracked = (seen.are_nested if index else seen.repeats)[index, tracked].any()
-        has_room = seen.every_instance or sum(each < index for each in tracked) <= MAX_RIVALS
-        if has_room and not is_tracked:
-            tracked.append(index)
-    return tracked[len(linked) :]
+    passing = [index for index in seen.things if seen.backing[index] >= seen.threshold]
+    return [index for index in passing if not seen.repeats[index, linked].any()]

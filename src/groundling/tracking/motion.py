@@ -8,11 +8,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
+from groundling.boxes import area
 from groundling.tracking.stretches import Glimpse
 
 CELLS = 12  # a box is matched as a patch of this many cells a side
 REACH = 5  # cells searched each way, around where its speed would take it
 MARGIN = 0.05  # of the box on each side, so that a thing of one colour still has an outline
+MIN_IN_VIEW = 0.3  # of a box that is leaving the frame
 NOISE = 8.0**2  # squared grey levels that compression alone may account for
 STRAYING_COST = 0.004  # for each squared cell from the expected place; it settles ties
 # A misfit is the squared error over the patch's variance. A thing that turns or bends fits a
@@ -51,8 +53,8 @@ def follow(glimpses: Sequence[Glimpse], box: np.ndarray, velocity: np.ndarray) -
     for previous, glimpse in pairwise(glimpses):
         elapsed = glimpse.time - previous.time
         centre = centre + velocity * elapsed
-        area = _cells(glimpse.thumbnail, centre, cell, CELLS + 2 * REACH)
-        offset, misfit = _lowest(_squared_errors(area, patch) / variance + _STRAYING)
+        around = _cells(glimpse.thumbnail, centre, cell, CELLS + 2 * REACH)
+        offset, misfit = _lowest(_squared_errors(around, patch) / variance + _STRAYING)
         if misfit < MAX_MISFIT:
             centre = centre + offset * cell
             if elapsed:
@@ -64,8 +66,7 @@ def follow(glimpses: Sequence[Glimpse], box: np.ndarray, velocity: np.ndarray) -
 
 
 def _route(boxes: np.ndarray, misfits: np.ndarray) -> Route:
-    centres = (boxes[1:, :2] + boxes[1:, 2:]) / 2
-    is_in_view = ((centres > 0) & (centres < 1)).all(axis=1)
+    is_in_view = area(boxes[1:].clip(0, 1)) > MIN_IN_VIEW * area(boxes[1:])
     shows = is_in_view & (misfits[1:] < MAX_MISFIT) & (np.diff(misfits) < MAX_MISFIT_RISE)
     return Route(boxes, 1 + int(np.logical_and.accumulate(shows).sum()))
 
@@ -84,13 +85,15 @@ def _cells(image: Image.Image, centre: np.ndarray, cell: np.ndarray, count: int)
     return cells
 
 
-def _squared_errors(area: np.ndarray, patch: np.ndarray) -> np.ndarray:
-    """The patch's mean squared error at each place in the area, over the cells that both have."""
-    errors = (sliding_window_view(area, patch.shape) - patch).reshape(*_STRAYING.shape, -1)
+def _squared_errors(around: np.ndarray, patch: np.ndarray) -> np.ndarray:
+    """The patch's mean squared error at each place around it, over the cells that both have."""
+    errors = (sliding_window_view(around, patch.shape) - patch).reshape(*_STRAYING.shape, -1)
     is_missing = np.isnan(errors)
     errors[is_missing] = 0
     counts = patch.size - np.count_nonzero(is_missing, axis=2)
-    return np.where(counts > patch.size / 3, np.vecdot(errors, errors) / counts.clip(1), 255.0**2)
+    return np.where(
+        counts > MIN_IN_VIEW * patch.size, np.vecdot(errors, errors) / counts.clip(1), 255.0**2
+    )
 
 
 def _lowest(costs: np.ndarray) -> tuple[np.ndarray, float]:

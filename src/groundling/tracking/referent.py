@@ -7,6 +7,7 @@ from groundling.tracking.linking import Sightings, nested
 from groundling.tracking.tracks import Placed, Track
 
 DELIBERATION = 1.0  # seconds of samples that vote before a new referent is shown
+MAX_HELD = 360  # frames; it bounds memory where timestamps stand still
 OVERRULING = 4.0  # times the referent's score, at which another thing fits a description better
 NEWCOMER = 3  # samples for which it may do so, while it comes into full view
 SURER = 0.25  # the rise in the chance that it is here at all, which marks a false start
@@ -47,7 +48,8 @@ class Referent:
         if self.voting_since is not None:
             for track, score in scores.items():
                 self.votes[track] += score
-            if not self.is_by_position and now - self.voting_since < DELIBERATION:
+            has_time = now - self.voting_since < DELIBERATION and len(self.held) < MAX_HELD
+            if has_time and not self.is_by_position:
                 return []
         settled = self.release()
         if self.track in scores:

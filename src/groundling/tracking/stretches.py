@@ -85,11 +85,10 @@ def stretches(frames: Iterable[ClipFrame]) -> Iterator[Stretch]:
     for frame in frames:
         thumbnail = _shrunk(frame.photo, THUMBNAIL_SIDE)
         glimpses.append(Glimpse(frame.time, frame.index, frame.photo.size, thumbnail))
+        elapsed = abs(frame.time - glimpses[0].time)  # a recording's clock can be set back
         if len(glimpses) == 1:
             yield Stretch(glimpses * 2, _sample(frame))
-        elif frame.time - glimpses[0].time > SAMPLE_SECONDS - 1e-3 or (
-            len(glimpses) > MAX_STRETCH_FRAMES
-        ):
+        elif elapsed > SAMPLE_SECONDS - 1e-3 or len(glimpses) > MAX_STRETCH_FRAMES:
             yield Stretch(glimpses, _sample(frame))
             glimpses = glimpses[-1:]
     if len(glimpses) > 1:

@@ -6,9 +6,9 @@ import numpy as np
 
 from groundling.boxes import iou
 from groundling.tracking.linking import (
-    ALIKE,
     CARRY_ON,
     MIN_OVERLAP,
+    SAME,
     Expectations,
     Sightings,
     link,
@@ -18,7 +18,7 @@ from groundling.tracking.motion import Route, coast, follow
 from groundling.tracking.stretches import Stretch
 
 MAX_CREDIT = 3  # samples in a row on which the model may miss a thing whose pixels are still there
-LIKELY = 0.5  # a score that earns them all at once
+LIKELY = 0.75  # a score that earns them all at once
 MAX_REMEMBERED = 64  # tracks that are out of sight, and may come back
 PASSING_SPEED = 1.0  # box sizes a second, of one look-alike past another
 LOOK_RATE = 0.3  # the weight of the newest sighting in a track's look
@@ -102,6 +102,7 @@ class Tracker:
                 np.stack([ahead[t].boxes[-1] if t in ahead else np.zeros(4) for t in tracks]),
                 np.stack([track.look for track in tracks]),
                 np.array([track in ahead and ahead[track].is_whole for track in tracks]),
+                np.array([track.score > 0 for track in tracks]),
             )
             links = {tracks[row]: i for row, i in link(expected, seen).items() if i not in muddled}
         new = newcomers(seen, [*links.values(), *muddled])
@@ -121,7 +122,9 @@ def _passing(stretch: Stretch, tracks: list[Track]) -> tuple[dict[Track, Route],
     velocities = np.stack([track.velocity for track in tracks])
     extents = (boxes[0, :, 2:] - boxes[0, :, :2]).clip(1e-6)
     closing = (velocities[:, None] - velocities) / np.maximum(extents[:, None], extents)
-    may_pass = (np.linalg.norm(closing, axis=2) > PASSING_SPEED) & (looks @ looks.T > ALIKE)
+    are_of_a_size = (np.abs(np.log(extents[:, None] / extents)) < np.log(1.3)).all(axis=2)
+    are_twins = are_of_a_size & (looks @ looks.T > SAME)
+    may_pass = are_twins & (np.linalg.norm(closing, axis=2) > PASSING_SPEED)
     touch = np.stack([((iou(each, each) > 0.05) & may_pass).any(axis=1) for each in boxes])
     passing = {tracks[i]: routes[i] for i in np.flatnonzero(touch.any(axis=0))}
     return passing, [tracks[i] for i in np.flatnonzero(touch[-1])]
