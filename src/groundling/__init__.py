@@ -7,6 +7,9 @@ from groundling.errors import GroundlingError
 from groundling.privacy import silence_telemetry
 
 if TYPE_CHECKING:
+    from groundling.evaluation.run import evaluate as evaluate
+    from groundling.export.detections import to_detections as to_detections
+    from groundling.labelling.run import label as label
     from groundling.match import Match as Match
     from groundling.model import Model as Model
     from groundling.model import load as load
@@ -18,7 +21,10 @@ silence_telemetry()
 _HOMES = {
     "Match": "match",
     "Model": "model",
+    "evaluate": "evaluation.run",
+    "label": "labelling.run",
     "load": "model",
+    "to_detections": "export.detections",
     "train": "training.run",
 }
 __all__ = ["GroundlingError", *_HOMES]

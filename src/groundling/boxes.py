@@ -28,10 +28,14 @@ def suppress_overlaps(
     boxes: np.ndarray, scores: np.ndarray, max_iou: float, limit: int | None = None
 ) -> list[int]:
     """Indices of up to `limit` boxes, best first, leaving out each that repeats a better one."""
-    waiting = np.argsort(-scores, kind="stable")
+    order = np.argsort(-scores, kind="stable")
+    if max_iou >= 1:
+        return order[:limit].tolist()
+    repeats = iou(boxes[order], boxes[order]) > max_iou
+    is_covered = np.zeros(len(order), bool)
     kept: list[int] = []
-    while len(waiting) and len(kept) != limit:
-        best, waiting = waiting[0], waiting[1:]
-        kept.append(int(best))
-        waiting = waiting[iou(boxes[best, None], boxes[waiting])[0] <= max_iou]
+    for position, index in enumerate(order.tolist()):
+        if not is_covered[position] and len(kept) != limit:
+            kept.append(index)
+            is_covered |= repeats[position]
     return kept

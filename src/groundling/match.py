@@ -34,6 +34,7 @@ class Match:
     span: tuple[int, int] | None = None  # from `ground`: where `text` stands in the caption
     time: float | None = None  # from `track`: seconds
     frame: int | None = None  # from `track`: counted from 0
+    track_id: int | None = None  # from `track`: the same for one thing on every frame
     explanation: Explanation | None = None  # with `explain=True`
 
     def as_dict(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The object that users hold: it answers questions about photos and clips."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 
@@ -93,6 +93,19 @@ class Model:
         phrases = self.ranker.phrases(caption) if spans is None else phrases_at(caption, spans)
         found = self.locate(photo, phrases, threshold=threshold, explain=explain)
         return [match for matches in found for match in matches]
+
+    def track(
+        self,
+        clip: str | PathLike | Iterable[PhotoLike],
+        text: str,
+        *,
+        threshold: float | None = None,
+        fps: float = 30.0,
+    ) -> Iterator[Match]:
+        """Boxes on `text` over time, in a file or in live frames that come `fps` a second."""
+        from groundling.tracking import track_clip
+
+        return track_clip(self, clip, text, threshold=threshold, fps=fps)
 
     def locate(
         self,

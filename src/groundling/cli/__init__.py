@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from groundling.cli import caches, find, train
+from groundling.cli import caches, evaluate, find, label, reproduce, serve, train
 from groundling.errors import GroundlingError
 
 app = typer.Typer(
@@ -17,6 +17,10 @@ app = typer.Typer(
 app.command()(find.find)
 app.command()(find.ground)
 app.command()(train.train)
+app.command("eval")(evaluate.evaluate)
+app.command()(label.label)
+app.command()(serve.serve)
+app.command()(reproduce.reproduce)
 app.command()(caches.prepare)
 app.command()(caches.cache)
 

@@ -133,6 +133,7 @@ def describe(thing: Thing, source: str, tokens: list[Token], denied: set[int]) -
         description = join(tokens[i] for i in about if i not in denied)
     adjectives = [t.word for t in own + looks if t.tag == "ADJ" and t.word != "other"]
     only_name = len(name.split()) == len(join(chunk.tokens).split())
+    is_patterned = not v.PATTERNS.isdisjoint(chunk.words[:-1])  # describes, as a colour does
     plural, count = _quantity(chunk, head)
     span = (chunk.tokens[0].start, chunk.tokens[-1].end) if chunk.tokens else (0, 0)
     return Phrase(
@@ -143,7 +144,7 @@ def describe(thing: Thing, source: str, tokens: list[Token], denied: set[int]) -
         subject=join(own + [token for token in looks if token.tag != "DET"]),
         description=description,
         plural=plural,
-        bare=bool(head) and only_name and not (places or relations or looks),
+        bare=bool(head) and only_name and not (places or relations or looks or is_patterned),
         count=count,
         places=places,
         relations=relations,

@@ -88,8 +88,9 @@ def correct(word: str) -> str:
     if any(form in _PRIORITY or listed_tag(form) for form in (word, lemma(word))):
         return word
     slips = {*_undo_slips(word), _UNDOUBLED.get(_undouble(word), "")}
-    ranked = [(_PRIORITY[meant], meant) for meant in slips if meant in _PRIORITY]
-    meant = min(ranked)[1] if ranked else _run_together(word)
+    # A letter doubled or left single is the likeliest slip: "bannana" is no bandana.
+    ranked = [(_undouble(m) != _undouble(word), _PRIORITY[m], m) for m in slips if m in _PRIORITY]
+    meant = min(ranked)[-1] if ranked else _run_together(word)
     if meant is None or listed_tag(word.title()) or _dictionary()(word):
         return word
     return meant

@@ -1,7 +1,7 @@
 """What the backbones and the learned weights say about each box, before any reasoning.
 
-Training needs these sums with gradients, and answering needs them without PyTorch. So `owl_logits`,
-`evidence` and `learned` use only operators that NumPy arrays and tensors share.
+Training needs these sums with gradients, and answering needs them without PyTorch. So whatever
+takes an `Array` uses only operators that NumPy arrays and tensors share.
 """
 
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ BORROWING_COST = 6.0  # logits, for taking OWL-ViT's word about a box that does 
 
 # The learned weights act on these parts of a box. Each gain sets how fast its part learns.
 GAINS = {"semantic": 8.0, "appearance": 7.0, "geometry": 2.0}
+ADAPTED = ("semantic", "appearance")  # for expressions, the rules for position words do better
 
 
 def box_features(regions: Regions) -> Arrays:
@@ -51,17 +52,22 @@ def evidence(
     features: Mapping[str, Array], queries: Mapping[str, Array], settings: Settings
 ) -> dict[str, Array]:
     """Cues (..., N, Q) for Q queries, whose arrays are stacked as in `query.Query`."""
-    of_class = queries["classes"].T[features["label"]]
+    detected = queries["classes"].T[features["label"]] * features["confidence"][..., None] ** 2
     return {
         "name": settings.name * owl_logits(features, queries["subject"]),
         "words": settings.words * owl_logits(features, queries["description"]),
         "look": settings.look * (features["appearance"] @ queries["look"].T),
-        "detector": settings.detector * of_class * features["confidence"][..., None] ** 2,
+        "detector": settings.detector * detected - settings.undetected * queries["expected"],
     }
 
 
 def total(cues: Mapping[str, Array]) -> Array:
     return sum(cues.values())
+
+
+def odds(evidence: Array, settings: Settings) -> Array:
+    """The log-odds that a box with this much evidence holds the thing."""
+    return settings.confidence * (evidence - settings.even_odds)
 
 
 def learned(features: Mapping[str, Array], offsets: Mapping[str, Array]) -> Array:
@@ -72,7 +78,7 @@ def learned(features: Mapping[str, Array], offsets: Mapping[str, Array]) -> Arra
 def adapted(weights: Mapping[str, Array], look: Array) -> dict[str, Array]:
     """The directions that the low-rank adapter draws from expressions (Q, E)."""
     code = look @ weights["adapter.text"]
-    return {part: code @ weights[f"adapter.{part}"] for part in GAINS}
+    return {part: code @ weights[f"adapter.{part}"] for part in ADAPTED}
 
 
 def borrow_owl_logits(logits: np.ndarray, regions: Regions, weight: float) -> np.ndarray:
@@ -81,13 +87,3 @@ def borrow_owl_logits(logits: np.ndarray, regions: Regions, weight: float) -> np
     costs = weight * BORROWING_COST * (1 - iou(regions.boxes[:count], regions.boxes[count:]))
     borrowed = [(logits[count:] - cost[:, None]).max(axis=0, keepdims=True) for cost in costs]
     return np.concatenate([*borrowed, logits[count:]])
-
-
-def preferences(features: Mapping[str, np.ndarray], settings: Settings) -> dict[str, np.ndarray]:
-    """Cues (N,) for what people tend to mean: things that are large, whole and central."""
-    boxes = features["boxes"]
-    return {
-        "size": settings.size * np.log((area(boxes) + 0.005) / (area(boxes) + 0.1)),
-        "distinct": settings.distinct * features["confidence"] ** 2,
-        "centre": -settings.centre * np.abs((boxes[:, 0] + boxes[:, 2]) / 2 - 0.5),
-    }

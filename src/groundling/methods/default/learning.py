@@ -14,6 +14,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
@@ -21,26 +22,30 @@ from groundling.language import Phrase, find_phrases, parse_expression
 from groundling.methods.base import Inputs, Method, Sample, Schedule
 from groundling.methods.default import evidence as ev
 from groundling.methods.default.crops import crop_cue
-from groundling.methods.default.losses import expression_loss, name_loss
-from groundling.methods.default.query import QueryReader
-from groundling.methods.default.reasoning import SHORTLIST, Reasoner, stack_queries
+from groundling.methods.default.losses import EXCLUDED, expression_logits, expression_loss, name_loss
+from groundling.methods.default.preferences import ENUMERATED, preference_cues
+from groundling.methods.default.query import QueryReader, stack_queries
+from groundling.methods.default.reasoning import Reasoner
 from groundling.methods.default.settings import Settings
+from groundling.methods.default.trust import trust_in_names
 from groundling.methods.ranking import wants_all
 from groundling.methods.settings import build_settings
 from groundling.storage import StoredModel
 
-ADAPTER_PACE = 0.1  # the adapter serves every text, so it moves more slowly than a name does
+TAUGHT_BOXES = 8
+ADAPTER_PACE = 0.2  # the adapter serves every text, so it moves more slowly than a name does
 MAX_EXPRESSIONS = 64  # of one photo
 
 
 class Default(Method):
     settings_type = Settings
-    schedule = Schedule(epochs=8, learning_rate=0.01, weight_decay=1.0)
+    schedule = Schedule(epochs=5, learning_rate=0.01, weight_decay=1.0)
 
     def __init__(self, settings: Settings, facts: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, facts, encoder)
         self.read_queries = QueryReader(encoder)
         self.taught: set[str] = set()  # the names that this run's texts use often enough
+        self.start: dict[str, Tensor] = {}  # the weights that this run began with
         self.rows = {name: row for row, name in enumerate(facts["vocabulary"])}
         (example,) = self.read_queries([parse_expression("object")])
         widths = {
@@ -51,9 +56,7 @@ class Default(Method):
         self.names = nn.ParameterDict(
             {p: torch.zeros(len(self.rows), w) for p, w in widths.items()}
         )
-        self.adapter = nn.ParameterDict(
-            {p: torch.zeros(settings.rank, w) for p, w in widths.items()}
-        )
+        self.adapter = nn.ParameterDict({p: torch.zeros(settings.rank, widths[p]) for p in ev.ADAPTED})
         self.adapter["text"] = torch.randn(len(example.look), settings.rank) / settings.rank**0.5
 
     @classmethod
@@ -74,12 +77,13 @@ class Default(Method):
         with torch.no_grad():
             for name, value in start.weights.items():  # new names follow the old, and start at zero
                 method.get_parameter(name)[: len(value)] = torch.tensor(value)
+        method.start = {name: weights.clone() for name, weights in method.state_dict().items()}
         return method
 
-    def phrases(self, caption: str) -> list[Phrase]:
+    def training_phrases(self, text: str) -> list[Phrase]:
         """The noun phrases and, if the text singles out one thing, the text as a request."""
-        request = parse_expression(caption)
-        return [*find_phrases(caption), *([] if wants_all(request) else [request])]
+        request = parse_expression(text)
+        return [*find_phrases(text), *([] if wants_all(request) else [request])]
 
     def prepare(self, sample: Sample) -> Arrays:
         phrases = [phrase for text in sample.texts for phrase in text]
@@ -88,7 +92,7 @@ class Default(Method):
         # A stretch of clip is one bag of boxes, so a name need show in only one of its frames.
         arrays = {name: np.concatenate([each[name] for each in features]) for name in features[0]}
         arrays["frame"] = np.repeat(np.arange(len(frames)), [len(regions) for regions in frames])
-        arrays["preference"] = ev.total(ev.preferences(arrays, self.settings))
+        arrays["preference"] = ev.total(preference_cues(arrays, ENUMERATED, self.settings.preferences))
 
         names = sorted({phrase.name for phrase in phrases} & self.taught)
         arrays["name.rows"] = np.array([self.rows[name] for name in names], np.int64)
@@ -108,20 +112,29 @@ class Default(Method):
         self, sample: Sample, teacher: Reasoner, requests: list[Phrase]
     ) -> Arrays:
         queries = self.read_queries(requests)
-        indices = np.zeros((len(queries), SHORTLIST), np.int64)
-        frozen, taught = np.full((2, *indices.shape), -1e4, np.float32)
+        indices = np.zeros((len(queries), TAUGHT_BOXES), np.int64)
+        taught = np.full(indices.shape, EXCLUDED, np.float32)
         for row, query in enumerate(queries):
             found = teacher.shortlist(query)
             boxes, logits = teacher.regions.boxes[found.indices], found.logits
-            crops = crop_cue(self.encoder, sample.frames[0], boxes, logits, query, self.settings)
-            best = np.argsort(-logits, kind="stable")[:SHORTLIST]
-            indices[row, : len(best)] = found.indices[best]
-            frozen[row, : len(best)], taught[row, : len(best)] = (
-                logits[best],
-                (logits + crops)[best],
-            )
-        arrays = dict(stack_queries(queries), indices=indices, frozen=frozen, taught=taught)
-        return {f"expression.{name}": array for name, array in arrays.items()}
+            logits += crop_cue(self.encoder, sample.frames[0], boxes, logits, query, self.settings)
+            best = np.argsort(-logits, kind="stable")[:TAUGHT_BOXES]
+            indices[row, : len(best)], taught[row, : len(best)] = found.indices[best], logits[best]
+        return {
+            "expression.look": np.stack([query.look for query in queries]),  # (Q, E)
+            "expression.indices": indices,  # (Q, K) the teacher's leading boxes
+            "expression.taught": taught,  # (Q, K) and their logits
+        }
+
+    def forward(self, batch: Sequence[Inputs]) -> Tensor:
+        weights = dict(self.named_parameters())
+        logits = [
+            expression_logits(sample, weights)
+            if "expression.look" in sample
+            else torch.zeros(0, TAUGHT_BOXES)
+            for sample in batch
+        ]
+        return pad_sequence(logits, batch_first=True, padding_value=-torch.inf)[:, None]
 
     def loss(self, batch: Sequence[Inputs]) -> Tensor:
         weights = dict(self.named_parameters())
@@ -131,12 +144,29 @@ class Default(Method):
 
     def optimiser(self, schedule: Schedule) -> torch.optim.Optimizer:
         rate = schedule.learning_rate
-        return torch.optim.Adam(
+        optimiser = torch.optim.Adam(
             [
                 {"params": self.names.parameters(), "lr": rate},
                 {"params": self.adapter.parameters(), "lr": rate * ADAPTER_PACE},
             ]
         )
+
+        def decay(*_: object) -> None:
+            # Towards the start and not towards zero, so that earlier learning is kept.
+            for name, weights in self.named_parameters():
+                weights.data.lerp_(self.start[name], rate * schedule.weight_decay)
+
+        optimiser.register_step_post_hook(decay)
+        return optimiser
+
+    def finish(self, held_out: Sequence[Inputs]) -> None:
+        """Undo what was learned of names that held-out texts do not bear out."""
+        trust = trust_in_names(held_out, dict(self.named_parameters()), self.settings)
+        share = torch.tensor(trust, dtype=torch.float32)[:, None]
+        names = {p: self.start[f"names.{p}"].lerp(self.names[p].data, share) for p in ev.GAINS}
+        kept = names["appearance"].any(dim=1).nonzero()[:, 0]
+        self.names = nn.ParameterDict({part: offsets[kept] for part, offsets in names.items()})
+        self.facts = {"vocabulary": [self.facts["vocabulary"][row] for row in kept.tolist()]}
 
 
 METHOD = Default

@@ -6,12 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
 from groundling.language import Phrase, vocabulary
+from groundling.methods.ranking import wants_all
 
 # OWL-ViT's cosine between two names, from "unrelated" to "the same": puppy and dog have 0.75.
 SYNONYM_RANGE = (0.72, 0.85)
 MAX_RELATIONS = 3
+QUERY_ARRAYS = ("subject", "description", "look", "classes", "expected")
 DETERMINERS = ("a", "an", "the", "his", "her", "their", "this", "that", "my", "your")
 
 
@@ -24,6 +27,15 @@ class Query:
     look: np.ndarray  # (E,) SigLIP's embedding; zero for a landmark, to save its time
     classes: np.ndarray  # (C + 1,) how far each of DETR's classes is the name; the last is for -1
     landmarks: tuple[tuple["Query", ...], ...] = ()  # for each relation
+
+    @property
+    def expected(self) -> np.floating:
+        """How surely DETR would have seen the thing. A text with no noun cannot be missed."""
+        return self.classes.max() if self.name else np.float32(-1)
+
+
+def stack_queries(queries: Sequence[Query]) -> Arrays:
+    return {part: np.stack([getattr(query, part) for query in queries]) for part in QUERY_ARRAYS}
 
 
 class QueryReader:
@@ -87,7 +99,6 @@ def _names_its_wearer(phrase: Phrase) -> bool:
     return (
         phrase.is_request
         and (phrase.head == "hair" or phrase.head in vocabulary.CLOTHES - vocabulary.ACCESSORIES)
-        and not phrase.bare
-        and (not phrase.plural or phrase.head == "sleeve")
+        and not wants_all(phrase)  # a "safety vest" is a class of its own
         and phrase.text.split()[0].lower() not in DETERMINERS
     )

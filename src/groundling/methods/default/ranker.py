@@ -12,6 +12,7 @@ from groundling.errors import GroundlingError
 from groundling.language import Phrase, find_phrases
 from groundling.media.photos import Photo
 from groundling.methods.default.crops import crop_cue
+from groundling.methods.default.evidence import odds
 from groundling.methods.default.instances import distinct_instances
 from groundling.methods.default.query import Query, QueryReader
 from groundling.methods.default.reasoning import Reasoner, Shortlist
@@ -80,7 +81,7 @@ class DefaultRanker:
         logits = found.logits
         kept = np.argsort(-logits, kind="stable")
         if regions.choosable.all():
-            is_detected = found.cues["detector"] > self.settings.detector / 2
+            is_detected = found.cues["detector"] > found.cues["detector"].min() + 2
             kept = np.array(distinct_instances(regions.boxes[found.indices], logits, is_detected))
         # "The dogs on the left" leaves out dogs elsewhere.
         context = np.zeros(len(logits)) + found.cues.get("place", 0) + found.cues.get("relation", 0)
@@ -91,4 +92,4 @@ class DefaultRanker:
         return kept[order], self._chance(evidence[order])
 
     def _chance(self, evidence: np.ndarray) -> np.ndarray:
-        return sigmoid(self.settings.confidence * (evidence - self.settings.even_odds))
+        return sigmoid(odds(evidence, self.settings))

@@ -11,12 +11,13 @@ from groundling.boxes import suppress_overlaps
 from groundling.language import Phrase, Relation
 from groundling.methods.default import evidence as ev
 from groundling.methods.default.places import place_cue
-from groundling.methods.default.query import Query
+from groundling.methods.default.preferences import preference_cues, preferences_for
+from groundling.methods.default.query import Query, stack_queries
 from groundling.methods.default.relations import between_fit, pair_fit
 from groundling.methods.default.settings import Settings
 from groundling.methods.ranking import Sighting, sigmoid, wants_all
 
-SHORTLIST, LANDMARK_SHORTLIST, MAX_INSTANCES = 16, 6, 200
+SHORTLIST, LANDMARK_SHORTLIST, MAX_INSTANCES = 16, 6, 150
 LOOSE_RELATIONS = ("has", "near", "on")
 
 
@@ -34,18 +35,6 @@ class Shortlist:
         return ev.total(self.cues)
 
 
-def stack_queries(queries: Sequence[Query]) -> Arrays:
-    parts = ("subject", "description", "look", "classes")
-    return {part: np.stack([getattr(query, part) for query in queries]) for part in parts}
-
-
-def emphasis(phrase: Phrase, settings: Settings) -> float:
-    """How much preferences count for this phrase."""
-    if wants_all(phrase):
-        return settings.enumerated
-    return settings.singled_out if phrase.is_request else 1.0
-
-
 class Reasoner:
     """Answers queries about one photo's regions."""
 
@@ -55,7 +44,6 @@ class Reasoner:
         self.regions, self.settings = regions.widened(), settings
         self.weights, self.vocabulary = weights, vocabulary
         self.features = ev.box_features(self.regions)
-        self.preferences = ev.preferences(self.features, settings)
 
     def shortlist(self, query: Query) -> Shortlist:
         length = MAX_INSTANCES if wants_all(query.phrase) else SHORTLIST
@@ -73,17 +61,15 @@ class Reasoner:
         cues = self._evidence(query)
         evidence = ev.total(cues) - cues.get("expression", 0)
         if query.name:
-            kind = cues["name"] + cues["detector"] * 2 / 3 + cues["look"] / 3 + cues.get("field", 0)
+            kind = cues["name"] + cues["detector"] / 2 + cues["look"] / 4 + cues.get("field", 0)
             shortfall = kind[allowed].max() - kind - settings.kind_margin
             cues["name"] = cues["name"] - settings.unlike * shortfall.clip(0)
-        weight = emphasis(phrase, settings)
-        cues["look"] = cues["look"] * max(weight, 1)  # or size alone would decide
-        cues |= {name: weight * cue for name, cue in self.preferences.items()}
+        cues |= preference_cues(self.features, preferences_for(phrase), settings.preferences)
         if phrase.places:
             del cues["centre"]
 
         logits, pool = ev.total(cues), np.flatnonzero(allowed)
-        pool = pool[np.argsort(-logits[pool], kind="stable")[: max(6 * length, 96)]]
+        pool = pool[np.argsort(-logits[pool], kind="stable")[: length + 200]]
         max_iou = 0.7 if allowed.all() else 1.0
         kept = pool[suppress_overlaps(self.regions.boxes[pool], logits[pool], max_iou, length)]
         found = Shortlist(kept, evidence[kept], {name: cue[kept] for name, cue in cues.items()})

@@ -7,18 +7,15 @@ from dataclasses import dataclass
 class Settings:
     # Evidence that a box holds the thing.
     name: float = 0.8  # OWL-ViT's logit for the target's own words
-    words: float = 0.5  # and for all that is said about it
-    look: float = 35.0  # SigLIP's cosine, pooled over the box
-    detector: float = 3.0  # DETR saw something of this class there
-    crop: float = 40.0  # SigLIP's cosine on a crop, taken only on close calls
-    close_call: float = 3.0  # how near the best a box must come to be cropped
+    words: float = 0.9  # and for all that is said about it
+    look: float = 45.0  # SigLIP's cosine, pooled over the box
+    detector: float = 4.5  # DETR saw something of this class there
+    undetected: float = 1.5  # DETR knows this class, and did not
+    crop: float = 75.0  # SigLIP's cosine on a crop, taken only on close calls
+    close_call: float = 4.0  # how near the best a box must come to be cropped
 
     # What people tend to mean, of several things that fit.
-    size: float = 1.5
-    centre: float = 2.0
-    distinct: float = 2.7  # DETR saw something there, of any class
-    singled_out: float = 1.5  # how much more those count in a request for one thing
-    enumerated: float = 0.6  # and how much less in one for every instance
+    preferences: float = 1.0  # multiplies the weights in preferences.py
     unlike: float = 3.5  # no preference lets a box win that is clearly of another kind
     kind_margin: float = 2.5
 
@@ -30,7 +27,7 @@ class Settings:
     middle: float = 16.0
     flanked: float = 1.0
     ordinal: float = 10.0
-    relative: float = 0.0
+    relative: float = 0.5
     peer_margin: float = 3.0
 
     # Relations to a landmark.
@@ -39,9 +36,9 @@ class Settings:
     negation: float = 3.0
 
     # Evidence into the chance that the thing is there.
-    even_odds: float = -1.0
-    confidence: float = 0.7
-    threshold: float = 0.2
+    even_odds: float = -3.5
+    confidence: float = 0.9
+    threshold: float = 0.35
 
     # Learning.
     min_mentions: int = 5  # photos that must mention a name before it is learned
@@ -49,5 +46,6 @@ class Settings:
     negatives: float = 1.0  # the loss that other photos bring
     extent: float = 1.0  # the loss that sets the teacher's box above its parts and surroundings
     self_training: float = 0.4  # the student's share in its own teacher
-    distillation: float = 1.0  # the loss that follows the teacher's reading of an expression
+    min_auc: float = 0.8  # how well a learned name must tell held-out photos apart to be kept
+    adapter: bool = True  # learn from expressions, and not only from names
     rank: int = 32
