@@ -145,15 +145,16 @@ def test_texts_share_the_backbones_work_on_a_frame(clip, tiny_model_folder, monk
 
 @pytest.mark.parametrize("method", ["default", "icr"])
 def test_training_on_subtitled_clips_gives_a_model_that_tracks(tmp_path, photos, tiny, method):
-    names = {"jockey": "a horse", "pizza": "a pizza", "taxis": "a taxi", "coffee": "a cup"}
-    for name, words in names.items():
-        shown = [Image.open(photos / f"{each}.jpg").resize((96, 64)) for each in (name, "surfing")]
-        clip = write_clip(tmp_path / "clips" / f"{name}.mp4", [*map(np.asarray, shown)], rate=1)
-        clip.with_suffix(".srt").write_text(f"1\n00:00:00,000 --> 00:00:02,000\n{words}\n")
+    cues = "1\n00:00:00,000 --> 00:00:02,000\na horse\n\n2\n00:00:02,000 --> 00:00:04,000\na cup\n"
+    for filler in "surfing", "pizza", "taxis", "soccer", "bakery", "pilots":
+        names = "jockey", filler, filler, "coffee"  # each cue's thing shows in half of its frames
+        shown = [np.asarray(Image.open(photos / f"{name}.jpg").resize((96, 64))) for name in names]
+        clip = write_clip(tmp_path / "clips" / f"{filler}.mp4", shown, rate=1)
+        clip.with_suffix(".srt").write_text(cues)
     settings = {"epochs": 1, "frames": 2}
     model = groundling.train(
         clip.parent, tmp_path / "model", method=method, start="scratch", settings=settings, **tiny
     )
     record = model.stored.training
-    assert (record["samples"], record["held_out_samples"], record["skipped"]) == (2, 2, 0)
-    assert [match.frame for match in model.track(clip, "the cup", threshold=0)] == [0, 1]
+    assert (record["samples"], record["held_out_samples"], record["skipped"]) == (8, 4, 0)
+    assert [match.frame for match in model.track(clip, "the cup", threshold=0)] == [0, 1, 2, 3]
