@@ -105,6 +105,14 @@ def test_a_box_jumps_at_a_cut_and_stops_when_the_shot_lacks_the_thing():
     assert min(overlap(m, *((20, 20) if m.frame < 29 else (240, 120))) for m in matches) > 0.9
 
 
+def test_each_of_several_quick_shots_has_its_own_thing():
+    shots = [("red", 40), ("green", 200), ("blue", 110)]
+    clip = [scene((colour, 90, 50), grey=grey) for colour, grey in shots for _ in range(14)]
+    matches = track(clip, "the square")
+    assert frames_of(matches) == list(range(42))
+    assert [match.track_id for match in matches] == [1] * 14 + [2] * 14 + [3] * 14
+
+
 def test_a_frame_where_the_model_misses_the_thing_is_bridged():
     class Blinking(SquareFinder):
         def rank(self, photo, phrases):
@@ -154,7 +162,7 @@ shots = st.tuples(st.lists(squares, max_size=3), st.sampled_from([40, 110, 200])
 @settings(max_examples=40)
 @given(
     st.lists(shots, min_size=1, max_size=6),
-    st.sampled_from(["the red square", "the square on the left", "squares"]),
+    st.sampled_from(["the red square", "the square", "the square on the left", "squares"]),
     st.sampled_from([0, 0.2, 0.6]),
     st.sampled_from([1, 12]),
 )

@@ -61,12 +61,15 @@ class Referent:
         """End any vote, and settle every frame that is held back."""
         former = self.track
         contenders = [t for t in self.votes if t in self.fits and self._may_replace(t, self.votes)]
+        contenders.sort(key=self.votes.__getitem__, reverse=True)
         if contenders:
-            self.track = max(contenders, key=self.votes.__getitem__)
+            self.track = contenders[0]
             del self.others[self.track]
         held, self.held, self.voting_since = self.held, [], None
         self.votes.clear()
-        return [self._only(frame, former) for frame in held]
+        # Until the winner came into view, whatever was best then stands.
+        preferred = [track for track in (self.track, former, *contenders) if track]
+        return [_first_of(preferred, frame) for frame in held]
 
     def _may_replace(self, rival: Track, scores: dict[Track, float]) -> bool:
         if self.track is None or rival is self.track:
@@ -77,13 +80,14 @@ class Referent:
         is_far_ahead = scores[rival] > OVERRULING * scores.get(self.track, 0)
         return is_far_ahead and (is_surer or (self.is_by_looks and self.others[rival] <= NEWCOMER))
 
-    def _only(self, frame: Placed, former: Track | None) -> Placed:
-        for track in self.track, former:
-            if track in frame:
-                box, score = frame[track]
-                return {track: (box, score or track.score)}  # it may have earned one only later
-        return {}
-
     def _forget_all_but(self, tracks: set[Track]) -> None:
         self.others = Counter({track: n for track, n in self.others.items() if track in tracks})
         self.fits = {track: fit for track, fit in self.fits.items() if track in tracks}
+
+
+def _first_of(tracks: list[Track], frame: Placed) -> Placed:
+    for track in tracks:
+        if track in frame:
+            box, score = frame[track]
+            return {track: (box, score or track.score)}  # it may have earned one only later
+    return {}
