@@ -58,7 +58,8 @@ def main(breakage, folder):
         label(table, out, model=PaintModel(), format="yolo")
         assert contents(out) == contents(folder / "unbroken"), f"broken at step {step}"
         if status == 0:
-            return print(step)
+            break
+    print(step)
 
 
 if __name__ == "__main__":

@@ -63,6 +63,7 @@ def test_only_what_a_caption_mentions_is_asked(caption, texts):
 def test_counts_add_within_a_caption_and_not_across_captions():
     assert asked("dog", "a dog chases two dogs", "a dog") == [("dog", "dog", 3)]
     assert asked("dog", "a dog", "some dogs") == [("dog", "dog", None)]
+    assert [count for _, _, count in asked("fish,sheep", "We saw fish and a sheep")] == [None, 1]
 
 
 @pytest.mark.parametrize("classes", ["", " , ", "ship=", "=ship", "ship=a,ship=b"])

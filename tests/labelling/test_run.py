@@ -143,7 +143,8 @@ def test_every_source_gets_its_own_file_inside_the_folder(tmp_path, out, model):
     for each in found:
         shown, _ = painted_box(Image.open(out / each["file_name"]), "ship")
         assert np.allclose(each["objects"][0]["box"], shown, atol=1)
-    assert len(images := list(out.glob("*/images/*"))) == len(found)
+    images = list(out.glob("*/images/*"))
+    assert len(images) == len(found)
     for image in images:
         centre = (image.parent.parent / "labels" / f"{image.stem}.txt").read_text().split()[1]
         left = painted_box(Image.open(image), "ship")[0][0]

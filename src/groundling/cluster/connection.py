@@ -2,7 +2,7 @@
 
 import logging
 import os
-import secrets
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
@@ -10,31 +10,42 @@ from types import ModuleType
 from groundling.errors import GroundlingError
 from groundling.privacy import silence_telemetry
 
-
-def is_loopback(address: str) -> bool:
-    return address.startswith(("127.0.0.1", "localhost"))
+LOOPBACK = "127.0.0.1"
 
 
-def import_ray(loopback: bool) -> ModuleType:
-    """Ray, set up for this process and those that it starts."""
+def import_ray() -> ModuleType:
     silence_telemetry()
-    # Despite its name, this switch works everywhere. Off, Ray takes 127.0.0.1 as its address and
-    # listens there alone, and does not look up its address by a route to a public DNS server.
-    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0" if loopback else "1"
     try:
         import ray
         import ray.data
-        from ray._private import node, ray_constants
-        from ray._private.accelerators import TPUAcceleratorManager
     except ImportError:
         raise GroundlingError('Ray needs the extra "ray": pip install "groundling[ray]"') from None
-    ray_constants.ENABLE_RAY_CLUSTER = not loopback  # in case Ray was imported before
-    # Ray has no switch for these two. With the dashboard and usage reports both off, a head still
-    # starts the dashboard's process, which probes three clouds' metadata services and reports that
-    # reporting is off. And a node with a device that looks like a TPU asks Google's service.
-    node.Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
-    TPUAcceleratorManager.get_current_node_num_accelerators = lambda: 0  # type: ignore[method-assign]
     return ray
+
+
+@contextmanager
+def kept_private(own_address: str) -> Iterator[None]:
+    """Switch off the calls to the outside for which Ray has no setting.
+
+    A release of Ray that renames one of these parts fails here, before it can make the call.
+    """
+    from unittest.mock import patch
+
+    tpus = "ray._private.accelerators.TPUAcceleratorManager.get_current_node_num_accelerators"
+    with (
+        # With the dashboard and usage reports both off, a head still starts the dashboard's
+        # process, which probes three clouds' metadata services and reports that reporting is off.
+        patch("ray._private.node.Node.start_api_server"),
+        # A node with a device that looks like a TPU asks Google's metadata service about it.
+        patch(tpus, return_value=0),
+        # Ray finds its own address by routing to a public DNS server, and then listens widely.
+        patch("ray._private.services.node_ip_address_from_perspective", return_value=own_address),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", True),
+        # Despite its name, this stops the same look-up in the processes that Ray starts, on any
+        # system. They are told their node's address.
+        patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
+    ):
+        yield
 
 
 @contextmanager
@@ -45,24 +56,33 @@ def connected(address: str) -> Iterator[ModuleType]:
             "Ray Data cannot run through Ray Client. Run this on one of the cluster's machines, "
             "with --ray HOST:PORT."
         )
-    # A driver takes its address from the node that it runs on, so it never needs to look one up.
-    ray = import_ray(loopback=True)
+    ray = import_ray()
     if ray.is_initialized():  # the caller's own connection, which is theirs to close
         yield ray
         return
-    options = {}
-    if address == "local":
-        options["include_dashboard"] = False
-        # Other users of this machine are kept out, and Ray leaves no token in the home folder.
-        os.environ.setdefault("RAY_AUTH_MODE", "token")
-        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    try:
+    if address not in ("local", "auto"):
+        _check_reachable(address)
+    # Ray's core prints as an error a caution that is meant for Ray Data itself, on every run.
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+    with kept_private(LOOPBACK):  # a driver that joins a cluster takes its node's address
         try:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
-        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise GroundlingError(f"Cannot use Ray at {address}: {cause}") from error
-        logging.getLogger("ray.data").setLevel(logging.ERROR)
-        yield ray
-    finally:
-        ray.shutdown()
+            try:
+                ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+                cause = str(error).strip().partition("\n")[0]
+                raise GroundlingError(f"Cannot use Ray at {address}: {cause}") from error
+            logging.getLogger("ray.data").setLevel(logging.ERROR)
+            yield ray
+        finally:
+            ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself goes on trying a wrong address for many minutes."""
+    host, _, port = address.rpartition(":")
+    if not host or not port.isdecimal() or int(port) > 65535:
+        raise GroundlingError(f"A Ray address is HOST:PORT or local, not '{address}'.")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except OSError as error:
+        raise GroundlingError(f"No Ray cluster answers at {address}: {error}.") from error

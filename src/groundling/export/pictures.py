@@ -60,7 +60,7 @@ class Picture:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Picture":
-        restored = {
+        restored: dict[str, Any] = {
             "labels": tuple(map(Label.from_json, stored["labels"])),
             "captions": tuple(stored["captions"]),
             "unfound": tuple(stored["unfound"]),

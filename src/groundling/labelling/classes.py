@@ -1,11 +1,11 @@
 """Captions into a tidy list of classes, and into what to ask of each picture."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 from groundling.errors import GroundlingError
 from groundling.language import Phrase, find_phrases, lemma, parse_expression, vocabulary
@@ -16,7 +16,8 @@ Classes = str | Sequence[str] | Mapping[str, str]
 MIN_SETTING_MENTIONS, MIN_SETTING_SHARE = 5, 0.9
 
 
-class Mention(NamedTuple):
+@dataclass(frozen=True)
+class Mention:
     """A caption's word that something is present."""
 
     name: str
@@ -25,7 +26,8 @@ class Mention(NamedTuple):
     is_setting: bool  # "at the beach"
 
 
-class Question(NamedTuple):
+@dataclass(frozen=True)
+class Question:
     """One thing to look for in a picture."""
 
     text: str  # what the model is asked
@@ -50,7 +52,7 @@ def mentions(caption: str) -> list[Mention]:
         Mention(
             _printable(phrase.name),
             phrase.subject,
-            phrase.count or (None if phrase.plural or phrase.bare else 1),
+            _count(phrase),
             phrase.span in settings,
         )
         for phrase in phrases
@@ -59,6 +61,12 @@ def mentions(caption: str) -> list[Mention]:
         and phrase.span not in absent
         and caption[: phrase.span[0]].lower().split()[-1:] != ["no"]
     ]
+
+
+def _count(phrase: Phrase) -> int | None:
+    has_article = phrase.text.lower().split()[0] in vocabulary.SINGULAR_DETERMINERS
+    may_be_many = phrase.head.endswith(vocabulary.UNCHANGING_PLURALS) and not has_article  # "fish"
+    return phrase.count or (None if phrase.plural or phrase.bare or may_be_many else 1)
 
 
 @lru_cache(maxsize=4096)
@@ -116,9 +124,9 @@ class ClassList:
             for mention in caption:
                 for text in self._asked_by(mention):
                     said = counts.setdefault(text, [0] * len(captions))
-                    said[number] += mention.count or float("inf")
+                    said[number] += mention.count or math.inf
         return [
-            Question(text, self.names[text], True, int(max(said)) if max(said) < 1e9 else None)
+            Question(text, self.names[text], True, None if math.inf in said else int(max(said)))
             for text, said in sorted(counts.items())
         ]
 

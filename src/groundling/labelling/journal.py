@@ -36,7 +36,8 @@ class Journal:
 
     def __getitem__(self, key: str) -> Answer:
         stored = self._stored(key)
-        return Answer(**stored | {"pictures": list(map(Picture.from_json, stored["pictures"]))})
+        pictures = list(map(Picture.from_json, stored["pictures"]))
+        return Answer(key, stored["content"], pictures, stored["problem"])
 
     def keep_only(self, keys: Iterable[str]) -> None:
         """Put the file in this order, so that it no longer shows how the run went."""

@@ -109,7 +109,8 @@ class Plan:
         rows = self.db.execute("select * from captions order by source_id, rowid")
         for _, same in groupby(rows, lambda row: row[0]):
             parts = [pickle.loads(caption) for _, caption in same]
-            yield *parts[0][:2], {text: said for _, _, text, said in parts if text}
+            source, group, _, _ = parts[0]
+            yield source, group, {text: said for _, _, text, said in parts if text}
 
 
 def _stretches(source: Source) -> Iterator[tuple[Source, int]]:
