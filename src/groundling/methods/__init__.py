@@ -1,6 +1,7 @@
-"""The methods. Each is a file here, named after it, that defines one subclass of `base.Method`."""
+"""The methods. Each is a file here, named after it, whose METHOD is a `base.Method` class."""
 
 from importlib import import_module
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING
 
 from groundling.errors import GroundlingError
@@ -11,13 +12,23 @@ if TYPE_CHECKING:
     from groundling.methods.ranking import Ranker
     from groundling.storage import StoredModel
 
-MODULES = {"default": "default.learning"}
+
+def method_names() -> list[str]:
+    return [name for name, module in _modules().items() if hasattr(import_module(module), "METHOD")]
 
 
 def method_class(name: str) -> "type[Method]":
-    if name not in MODULES:
-        raise GroundlingError(f"There is no method '{name}'. Choose from {', '.join(MODULES)}.")
-    return import_module(f"{__name__}.{MODULES[name]}").METHOD
+    module = _modules().get(name)
+    if module is None or not hasattr(import_module(module), "METHOD"):
+        raise GroundlingError(
+            f"There is no method '{name}'. Choose from {', '.join(method_names())}."
+        )
+    return import_module(module).METHOD
+
+
+def _modules() -> dict[str, str]:
+    found = {m.name.replace("_", "-"): f"{__name__}.{m.name}" for m in iter_modules(__path__)}
+    return found | {"default": f"{__name__}.default.learning"}
 
 
 def make_ranker(stored: "StoredModel", encoder: "Encoder") -> "Ranker":

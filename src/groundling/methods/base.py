@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -11,9 +11,11 @@ from torch import Tensor, nn
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
 from groundling.boxes import suppress_overlaps
+from groundling.errors import GroundlingError
 from groundling.language import Phrase, find_phrases
 from groundling.media.photos import Photo
 from groundling.methods.ranking import Ranking, against_best_rival
+from groundling.methods.schedule import Schedule as Schedule
 from groundling.methods.settings import build_settings
 from groundling.storage import StoredModel
 
@@ -29,16 +31,12 @@ class Sample:
     given: np.ndarray | None = None  # (G, 4) shares: the only boxes that may be chosen
 
 
-@dataclass(frozen=True)
-class Schedule:
-    """How the loop trains a method."""
+class Scores(NamedTuple):
+    """A student's scores for M pairs of a phrase and a box, as distillation compares them."""
 
-    epochs: int = 10
-    batch_size: int = 16  # samples a step
-    learning_rate: float = 1e-3
-    weight_decay: float = 0.0
-    frames: int = 5  # taken from each stretch of clip
-    held_out: float = 0.1  # the share of groups whose loss picks the checkpoint
+    values: Tensor  # (M, J): J scores of each box, such as one with each reference box
+    weight: float  # of each squared error
+    unit: float = 1.0  # what a teacher's attention of 1 is on the scale of `values`
 
 
 class Method(nn.Module):
@@ -46,7 +44,8 @@ class Method(nn.Module):
 
     settings_type: ClassVar[type]  # a dataclass of JSON values, all with defaults
     schedule: ClassVar[Schedule] = Schedule()
-    threshold = 0.0
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}  # named changes to settings and schedule
+    threshold = 0.4  # the best box always passes, and for a plural so do those close behind it
 
     def __init__(self, settings: Any, facts: dict[str, Any], encoder: Encoder) -> None:
         super().__init__()
@@ -61,12 +60,21 @@ class Method(nn.Module):
     def restore(cls, stored: StoredModel, encoder: Encoder) -> Self:
         method = cls(build_settings(cls.settings_type, stored.settings), stored.facts, encoder)
         if stored.weights:
-            method.load_state_dict({k: torch.tensor(v) for k, v in stored.weights.items()})
+            try:
+                method.load_state_dict({k: torch.tensor(v) for k, v in stored.weights.items()})
+            except RuntimeError as error:
+                raise GroundlingError(
+                    f"The weights in {stored.folder} do not fit the method's settings."
+                ) from error
         return method.eval()
 
     def phrases(self, caption: str) -> list[Phrase]:
         """The things in a text that this method would put boxes on."""
         return find_phrases(caption)
+
+    def training_phrases(self, text: str) -> list[Phrase]:
+        """The things in a text that this method learns from."""
+        return self.phrases(text)
 
     def prepare(self, sample: Sample) -> Arrays:
         """All the work on a sample that does not depend on the weights. It runs once.
@@ -83,9 +91,27 @@ class Method(nn.Module):
         """One number to minimise. Samples of one "group" must not be each other's negatives."""
         raise NotImplementedError
 
+    def target_attention(self, batch: Sequence[Inputs]) -> Tensor:
+        """As a teacher: (M,) each phrase's distribution over its boxes, end to end."""
+        logits = self(batch).flatten(end_dim=-2).float()
+        logits = logits[logits.isfinite().any(dim=1)]
+        return logits.softmax(dim=1)[logits.isfinite()]
+
+    def loss_and_scores(self, batch: Sequence[Inputs]) -> tuple[Tensor, list[Scores]]:
+        """As a student: its own loss, and its scores in the order of `target_attention`."""
+        attention = self.target_attention(batch)
+        phrases = max(round(attention.sum().item()), 1)  # each one's attention sums to 1
+        # The target counts twice, as in Sun et al., so that phi = 2 asks for the teacher's values.
+        return self.loss(batch), [Scores(2 * attention[:, None], 1 / phrases)]
+
     def optimiser(self, schedule: Schedule) -> torch.optim.Optimizer:
+        rate, momentum, decay = schedule.learning_rate, schedule.momentum, schedule.weight_decay
+        if schedule.optimiser == "nesterov":
+            return torch.optim.SGD(
+                self.parameters(), rate, momentum, weight_decay=decay, nesterov=True
+            )
         return torch.optim.Adam(
-            self.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay
+            self.parameters(), rate, (float(momentum), 0.999), weight_decay=decay, fused=True
         )
 
     def finish(self, held_out: Sequence[Inputs]) -> None:

@@ -2,34 +2,39 @@
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
 import torch
 from safetensors import safe_open
 from safetensors.torch import save
-from torch import Tensor
+from torch import Tensor, nn
 
 from groundling.errors import GroundlingError
 from groundling.files import atomic
 from groundling.methods.base import Inputs, Method, Schedule
 from groundling.progress import say, track
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
+
+Weights = dict[str, Tensor]
+Objective = Callable[[Sequence[Inputs]], Tensor]
 
 
 @dataclass
 class History:
-    """Losses by epoch. Epoch 0 is the model before training, and has no training loss."""
+    """Figures by epoch. Epoch 0 is the model before training, and has no training loss."""
 
     training: list[float] = field(default_factory=list)
     held_out: list[float] = field(default_factory=list)
+    accuracy: list[float] = field(default_factory=list)  # only where a protocol chooses by it
 
     @property
     def best_epoch(self) -> int:
-        return int(np.argmin(self.held_out))
+        return int(np.argmax(self.accuracy) if self.accuracy else np.argmin(self.held_out))
 
 
 def fit(
@@ -39,60 +44,115 @@ def fit(
     schedule: Schedule,
     seed: int,
     checkpoint: Path,
+    objective: Objective | None = None,
+    accuracy: Callable[[Method], float] | None = None,
 ) -> History:
-    """Train `method`, and leave it with the weights of its best epoch."""
+    """Train `method`, and leave it with the weights of its best epoch.
+
+    `objective` takes the place of the method's loss, and `accuracy` that of the held-out loss in
+    choosing the epoch. All chance comes from `seed`, so a resumed run repeats an unbroken one.
+    """
     optimiser = method.optimiser(schedule)
+    rates = [group["lr"] for group in optimiser.param_groups]
+    steps = schedule.epoch_steps or math.ceil(len(training) / schedule.batch_size)
+    history, best = History(), _copy_weights(method)
+    average = _copy_weights(method) if schedule.average else {}
 
-    def step(loss: Tensor) -> None:
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
+    def loss_of(samples: Sequence[Inputs], indices: np.ndarray) -> Tensor:
+        with torch.autocast("cpu", torch.bfloat16, enabled=schedule.bf16):
+            return (objective or method.loss)([samples[int(index)] for index in indices])
 
-    def validate() -> float:
+    def train_epoch(epoch: int) -> float:
+        method.train()
+        _seed_torch(seed, epoch)
+        first, losses = (epoch - 1) * steps, []
+        batches = _batches_from(first, len(training), schedule, seed)
+        for step, indices in enumerate(islice(batches, steps), first):
+            factor = schedule.rate_factor(step, history.held_out[1:])
+            for group, rate in zip(optimiser.param_groups, rates, strict=True):
+                group["lr"] = rate * factor
+            loss = loss_of(training, indices)
+            descend(loss, method, optimiser, schedule)
+            _update_average(average, method, min(schedule.average, (step + 1) / (step + 10)))
+            losses.append(loss.item())
+            if not math.isfinite(losses[-1]):
+                raise GroundlingError("Training diverged. Lower the setting learning_rate.")
+        return float(np.mean(losses))
+
+    def validate() -> None:
+        method.eval()
+        _seed_torch(seed, 0)
+        batches = _one_pass(len(held_out), schedule.batch_size, (seed, 0))
         with torch.no_grad():
-            return _one_pass(method.eval(), held_out, schedule.batch_size, (seed, 0))
+            history.held_out.append(float(np.mean([loss_of(held_out, b).item() for b in batches])))
+            if accuracy:
+                history.accuracy.append(accuracy(method))
 
     if checkpoint.exists():
-        history, best = _resume(checkpoint, method, optimiser)
+        history, best, average = _resume(checkpoint, method, optimiser)
         say(f"Resuming after epoch {len(history.training)}.")
     else:
-        history, best = History(held_out=[validate()]), _copy_weights(method)
+        validate()
     for epoch in track(range(len(history.training) + 1, schedule.epochs + 1), "Training"):
-        loss = _one_pass(method.train(), training, schedule.batch_size, (seed, epoch), step)
-        if not math.isfinite(loss):
-            raise GroundlingError("Training diverged. Lower the setting learning_rate.")
-        history.training.append(loss)
-        history.held_out.append(validate())
+        history.training.append(train_epoch(epoch))
+        own = _copy_weights(method) if average and not schedule.overwrite else {}
+        if average:
+            method.load_state_dict(average)
+        validate()
         if history.best_epoch == epoch:
             best = _copy_weights(method)
-        _save(checkpoint, method, optimiser, best, history)
+        if own:
+            method.load_state_dict(own)
+        _save(checkpoint, method, optimiser, {"best": best, "average": average}, history)
     method.load_state_dict(best)
     method.eval()
     return history
 
 
-def _one_pass(
-    method: Method,
-    samples: Sequence[Inputs],
-    batch_size: int,
-    seed: tuple[int, int],
-    step: Callable[[Tensor], None] | None = None,
-) -> float:
-    """The mean loss. All chance comes from `seed`, so a resumed run repeats an unbroken one."""
-    random = np.random.default_rng(seed)
-    torch.manual_seed(int(random.integers(2**62)))
+def descend(
+    loss: Tensor, method: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule
+) -> None:
+    """One step down `loss`. A batch that had nothing to teach changes nothing."""
+    if not loss.requires_grad:
+        return
+    optimiser.zero_grad()
+    loss.backward()
+    if schedule.clamp:
+        nn.utils.clip_grad_value_(method.parameters(), schedule.clamp)
+    if schedule.clip_norm:
+        nn.utils.clip_grad_norm_(method.parameters(), schedule.clip_norm)
+    optimiser.step()
+
+
+def _batches_from(step: int, samples: int, schedule: Schedule, seed: int) -> Iterator[np.ndarray]:
+    """The batch of each step from `step` on, pass after pass."""
+    done, into = divmod(step, math.ceil(samples / schedule.batch_size))
+    passes = (
+        _one_pass(samples, schedule.batch_size, (seed, number) if schedule.shuffle else None)
+        for number in count(done + 1)
+    )
+    return islice(chain.from_iterable(passes), into, None)
+
+
+def _one_pass(samples: int, batch_size: int, seed: tuple[int, int] | None) -> list[np.ndarray]:
+    order = np.random.default_rng(seed).permutation(samples) if seed else np.arange(samples)
     # Batches are of equal size, so that a last small one never goes without negatives.
-    batches = np.array_split(random.permutation(len(samples)), math.ceil(len(samples) / batch_size))
-    losses = []
-    for indices in batches:
-        loss = method.loss([samples[int(index)] for index in indices])
-        if step and loss.requires_grad:
-            step(loss)
-        losses.append(loss.item())
-    return float(np.mean(losses))
+    return np.array_split(order, math.ceil(samples / batch_size))
 
 
-def _copy_weights(method: Method) -> dict[str, Tensor]:
+def _seed_torch(seed: int, epoch: int) -> None:
+    torch.manual_seed(int(np.random.default_rng((seed, epoch)).integers(2**62)))
+
+
+def _update_average(average: Weights, method: Method, decay: float) -> None:
+    for name, value in method.state_dict().items() if average else ():
+        if value.is_floating_point():
+            average[name].lerp_(value, 1 - decay)
+        else:
+            average[name].copy_(value)
+
+
+def _copy_weights(method: Method) -> Weights:
     return {name: value.clone() for name, value in method.state_dict().items()}
 
 
@@ -100,10 +160,10 @@ def _save(
     path: Path,
     method: Method,
     optimiser: torch.optim.Optimizer,
-    best: dict[str, Tensor],
+    kept: dict[str, Weights],
     history: History,
 ) -> None:
-    parts = {"current": method.state_dict(), "best": best}
+    parts = {"current": method.state_dict(), **kept}
     parts |= {str(index): state for index, state in optimiser.state_dict()["state"].items()}
     tensors = {f"{part}/{k}": v.contiguous() for part, t in parts.items() for k, v in t.items()}
     with atomic(path) as draft:
@@ -112,15 +172,16 @@ def _save(
 
 def _resume(
     path: Path, method: Method, optimiser: torch.optim.Optimizer
-) -> tuple[History, dict[str, Tensor]]:
-    parts: dict[str, dict[str, Tensor]] = {}
+) -> tuple[History, Weights, Weights]:
+    """The history, the best weights and the moving average."""
+    parts: dict[str, Weights] = {}
     with safe_open(path, "pt") as file:
         history = History(**json.loads(file.metadata()["history"]))
         for key in file.keys():  # noqa: SIM118 (not a dictionary)
             part, name = key.split("/", 1)
             parts.setdefault(part, {})[name] = file.get_tensor(key).clone()
     method.load_state_dict(parts.pop("current"))
-    best = parts.pop("best")
+    best, average = parts.pop("best"), parts.pop("average", {})
     state = {int(index): tensors for index, tensors in parts.items()}
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-    return history, best
+    return history, best, average

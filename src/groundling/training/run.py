@@ -1,8 +1,9 @@
 """One training run, from a dataset's path to a model folder."""
 
 import shutil
-from collections.abc import Mapping
-from dataclasses import asdict, fields, replace
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,15 @@ from groundling.backbones.runtime import choose_runtime
 from groundling.datasets import read_dataset
 from groundling.errors import GroundlingError
 from groundling.methods import method_class
-from groundling.methods.base import Schedule
-from groundling.methods.settings import build_settings
+from groundling.methods.base import Method
 from groundling.model import Model
 from groundling.progress import report_skipped, say
-from groundling.storage import StoredModel, check_destination, read_model, write_model
-from groundling.training.loop import CHECKPOINT_VERSION, fit
+from groundling.storage import StoredModel, check_destination, write_model
+from groundling.training.distillation import STUDENT_SEED, distil
+from groundling.training.loop import CHECKPOINT_VERSION, History, fit
+from groundling.training.plan import Plan, Protocol, make_plan, starting_point
 from groundling.training.report import render_report
-from groundling.training.samples import gather_items, prepare_samples
+from groundling.training.samples import FrameReader, Item, Prepared, gather_items, prepare_samples
 
 
 def train(
@@ -32,49 +34,60 @@ def train(
     *,
     method: str = "default",
     start: str | PathLike | None = None,
+    teacher: str | PathLike | None = None,
+    preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
     split: str | None = None,
     text_column: str | None = None,
     file_column: str | None = None,
     candidates: Mapping[str, np.ndarray] | None = None,
+    protocol: Protocol | None = None,
     backbones: Mapping[str, str | PathLike | None] | None = None,
     runtime: str | None = None,
+    ray: str | None = None,
 ) -> Model:
     """Learn from photos or clips and their texts, write the model to `out`, and return it.
 
     The default method starts from the shipped weights, unless `start` names another model or is
     "scratch". `settings` changes the method's settings and its schedule, as in {"epochs": 20}.
+    With the setting eta, the model learns from `teacher` too, or from one that is trained first.
     After a kill, the same call goes on where it stopped.
     """
-    out = Path(out).resolve()
+    out, protocol = Path(out).resolve(), protocol or Protocol()
     check_destination(out)
-    kind = method_class(method)
-    initial = _starting_point(method, start).with_backbones(backbones or {})
-    schedule, changes = _split_settings(kind.schedule, settings or {})
-    initial = replace(initial, settings=initial.settings | changes)
-    build_settings(kind.settings_type, initial.settings)  # a mistake shows before the long work
-    dataset = read_dataset(data, split=split, text_column=text_column, file_column=file_column)
-    items = gather_items(dataset)
+    plan = make_plan(
+        method, start=start, teacher=teacher, preset=preset, settings=settings, backbones=backbones
+    )
+    dataset = read_dataset(
+        data,
+        split=split,
+        text_column=text_column,
+        file_column=file_column,
+        need_files=protocol.read is None,
+    )
+    items, schedule = gather_items(dataset), plan.schedule
+    if protocol.read:
+        plan = replace(plan, initial=on_supplied_features(plan.initial, items, protocol.read))
+    elif ray:
+        from groundling.cluster import encode_sources
 
-    encoder = Encoder(initial.backbones, choose_runtime(runtime), FeatureCache())
+        sources = [item.source for item in items]
+        encode_sources(sources, schedule.frames, plan.initial.backbones, runtime, ray)
+
+    encoder = Encoder(plan.initial.backbones, choose_runtime(runtime), FeatureCache())
     workspace = out.with_name(f".{out.name}.training")
     with torch.random.fork_rng([]):  # the caller's own random numbers go on undisturbed
-        torch.manual_seed(seed)
-        learner = kind.begin(initial, [item.texts for item in items], encoder)
+        learner = begin(plan.initial, items, encoder, seed + STUDENT_SEED * bool(schedule.eta))
+        mentor = _teacher_for(learner, plan, items, seed) if schedule.eta else None
         samples, skipped, content = prepare_samples(
-            items, learner, schedule.frames, workspace / "samples", candidates
+            items, learner, schedule.frames, workspace / "samples", candidates, protocol.read
         )
         skipped = dataset.skipped + skipped
         report_skipped(skipped)
         training, held_out = samples.split(schedule.held_out, seed)
-        # A checkpoint is resumed only by a run that would have written it.
-        begun = {name: digest(array.tobytes()) for name, array in learner.weights().items()}
-        run = digest(
-            CHECKPOINT_VERSION, content, encoder.identity, learner.settings, begun, schedule, seed
-        )
-        history = fit(learner, training, held_out, schedule, seed, workspace / f"{run}.safetensors")
-        learner.finish(held_out)
+        place = workspace / digest(content, encoder.identity, protocol.chosen_by)
+        history = _learn(learner, mentor, plan, training, held_out, seed, place, protocol)
 
     record = {
         "data": Path(data).name,
@@ -82,26 +95,22 @@ def train(
         "samples": len(training),
         "held_out_samples": len(held_out),
         "skipped": len(skipped),
-        "candidates": "detected" if candidates is None else "given",
-        "checkpoint_chosen_by": "held-out loss",
+        "candidates": protocol.candidates or ("detected" if candidates is None else "given"),
+        "checkpoint_chosen_by": protocol.chosen_by,
         "epoch": history.best_epoch,
         "seed": seed,
         "precision": encoder.runtime.precision,
+        "preset": preset,
         "schedule": asdict(schedule),
     }
-    stored = StoredModel(
-        method,
-        initial.backbones,
-        asdict(learner.settings),
-        learner.facts,
-        record,
-        learner.weights(),
-    )
-    model = Model(stored, encoder)
-    before = Model(_starting_point("default", None).with_backbones(backbones or {}), encoder)
-    if initial.weights:
-        before = Model(initial, encoder)
-    report = render_report(model, before, history, samples.items, held_out.items, skipped)
+    if plan.teacher:
+        record |= _inherited(record, plan.teacher.training)
+    stored = replace(snapshot(learner, plan.initial), training=record)
+    model, before = Model(stored, encoder), plan.initial
+    if not before.weights:
+        before = starting_point("default", None).with_backbones(backbones or {})
+    shown = [] if protocol.read else held_out.items  # precomputed features have no pictures
+    report = render_report(model, Model(before, encoder), history, samples.items, shown, skipped)
     write_model(stored, out, {"report.html": report})
     stored.folder = out
     shutil.rmtree(workspace)
@@ -110,22 +119,90 @@ def train(
     return model
 
 
-def _starting_point(method: str, start: str | PathLike | None) -> StoredModel:
-    if start == "scratch" or (start is None and method != "default"):
-        return StoredModel(method)
-    stored = read_model(start)
-    if stored.method != method:
-        raise GroundlingError(f"{start} is a model of the method {stored.method}, not {method}.")
-    return stored
+def begin(initial: StoredModel, items: Sequence[Item], encoder: Encoder, seed: int) -> Method:
+    """The method, ready to train on `items`."""
+    torch.manual_seed(seed)
+    return method_class(initial.method).begin(initial, [item.texts for item in items], encoder)
 
 
-def _split_settings(
-    default: Schedule, settings: Mapping[str, Any]
-) -> tuple[Schedule, dict[str, Any]]:
-    """The schedule with the user's changes, and the changes that are left for the method."""
-    names = {field.name for field in fields(Schedule)}
-    changes = {name: value for name, value in settings.items() if name in names}
-    schedule = build_settings(Schedule, asdict(default) | changes)
-    if min(schedule.batch_size, schedule.frames) < 1 or schedule.epochs < 0:
-        raise GroundlingError("batch_size and frames must be at least 1, and epochs at least 0.")
-    return schedule, {name: value for name, value in settings.items() if name not in names}
+def snapshot(method: Method, initial: StoredModel) -> StoredModel:
+    """The model that `initial` has become in `method`."""
+    settings, weights = asdict(method.settings), method.weights()
+    return StoredModel(initial.method, initial.backbones, settings, method.facts, {}, weights)
+
+
+def on_supplied_features(
+    initial: StoredModel, items: Sequence[Item], read: FrameReader
+) -> StoredModel:
+    """`initial`, told that it reads precomputed features, and how wide they are."""
+    if initial.weights:
+        return initial
+    for item in items[:-1]:
+        with suppress(GroundlingError):  # preparing the samples lists those that cannot be read
+            return _with_width(initial, read(item.source, 1)[0].features)
+    return _with_width(initial, read(items[-1].source, 1)[0].features)
+
+
+def _with_width(initial: StoredModel, features: np.ndarray) -> StoredModel:
+    return replace(initial, facts={"region_width": features.shape[1], "supplied_features": True})
+
+
+def _teacher_for(student: Method, plan: Plan, items: Sequence[Item], seed: int) -> Method:
+    """The plan's trained teacher, or else one that has yet to learn."""
+    if plan.teacher is None:
+        return begin(plan.initial, items, student.encoder, seed)
+    # The two read the same prepared samples, which a teacher of other words would misread.
+    seen = plan.teacher.backbones.pinned(), plan.teacher.facts
+    if seen != (plan.initial.backbones.pinned(), student.facts):
+        raise GroundlingError(
+            f"The teacher in {plan.teacher.folder} has other backbones, features or words than "
+            "this run. Train it on the same data."
+        )
+    return type(student).restore(plan.teacher, student.encoder)
+
+
+def _learn(
+    learner: Method,
+    teacher: Method | None,
+    plan: Plan,
+    training: Prepared,
+    held_out: Prepared,
+    seed: int,
+    folder: Path,
+    protocol: Protocol,
+) -> History:
+    def checkpoint(*methods: Method) -> Path:
+        """A checkpoint is resumed only by a run that would have written it."""
+        begun = [digest(array.tobytes()) for each in methods for array in each.weights().values()]
+        schedule = plan.schedule if methods[0] is learner else plan.teacher_schedule
+        run = digest(CHECKPOINT_VERSION, learner.settings, begun, schedule, seed)
+        return folder / f"{run}.safetensors"
+
+    def measure(method: Method) -> float:
+        assert protocol.accuracy
+        return protocol.accuracy(Model(snapshot(method, plan.initial), method.encoder))
+
+    accuracy = measure if protocol.accuracy else None
+    if teacher is None:
+        path = checkpoint(learner)
+        history = fit(learner, training, held_out, plan.schedule, seed, path, None, accuracy)
+    else:
+        if plan.teacher is None:
+            say("Training the teacher, and then the student.")
+            path = checkpoint(teacher)
+            fit(teacher, training, held_out, plan.teacher_schedule, seed, path, None, accuracy)
+            teacher.finish(held_out)
+        path = checkpoint(learner, teacher)
+        history = distil(learner, teacher, training, held_out, plan.schedule, seed, path, accuracy)
+    learner.finish(held_out)
+    return history
+
+
+def _inherited(record: dict[str, Any], teachers: dict[str, Any]) -> dict[str, Any]:
+    """A student that learns from a teacher who saw true boxes has that in its own record."""
+    plain = {"candidates": "detected", "checkpoint_chosen_by": Protocol.chosen_by}
+    return {"teacher": teachers} | {
+        key: f"{record[key]} (teacher: {teachers[key]})"
+        for key, usual in plain.items()
+        if teachers.get(key, usual) not in (usual, record[key])
+    }

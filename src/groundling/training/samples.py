@@ -2,20 +2,29 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import overload
 
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from groundling.backbones.encoder import Encoder
 from groundling.backbones.views import SHORTEST_SIDE
 from groundling.datasets.example import Dataset, Skipped, Source
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
+from groundling.media.clips import is_clip
+from groundling.media.photos import Photo
 from groundling.methods.base import Inputs, Method, Sample, as_inputs
+from groundling.methods.parts.regions import SuppliedFrame
 from groundling.progress import track
+
+# Precomputed features in place of `read_frames`: a source and a count into that many frames.
+FrameReader = Callable[[Source, int], Sequence[SuppliedFrame]]
 
 
 @dataclass(frozen=True)
@@ -78,6 +87,7 @@ def prepare_samples(
     frames: int,
     folder: Path,
     candidates: Mapping[str, np.ndarray] | None = None,
+    read: FrameReader | None = None,
 ) -> tuple[Prepared, list[Skipped], str]:
     """The usable samples, the unusable, and a hash of all that training will see.
 
@@ -86,9 +96,18 @@ def prepare_samples(
     folder.mkdir(parents=True, exist_ok=True)
     numbers = {group: n for n, group in enumerate(dict.fromkeys(item.group for item in items))}
     prepared, skipped, content = Prepared([], []), [], hashlib.sha256()
+
+    def photos_of(item: Item) -> Sequence[Photo]:
+        return read(item.source, frames) if read else _decode(item.source, frames, method.encoder)
+
+    # A caller's boxes are described one photo at a time, so only detection gains from batches.
+    if method.encoder.runtime.batch_size > 1 and candidates is None and read is None:
+        readings = _in_batches(items, frames, photos_of, method.encoder)
+    else:
+        readings = (partial(photos_of, item) for item in items)
     for index, item in enumerate(track(items, "Encoding photos")):
         try:
-            sample = _read_sample(item, method, frames, candidates)
+            sample = _read_sample(item, method, next(readings), candidates)
         except GroundlingError as error:
             skipped.append(Skipped(item.source.name, str(error)))
             continue
@@ -103,16 +122,38 @@ def prepare_samples(
     return prepared, skipped, content.hexdigest()
 
 
-def _read_sample(
-    item: Item, method: Method, frames: int, candidates: Mapping[str, np.ndarray] | None
-) -> Sample:
-    texts = [phrases for text in item.texts if (phrases := method.phrases(text))]
-    if not texts:
-        raise GroundlingError("its text names nothing that could get a box")
-    photos = [frame.photo for frame in read_frames(item.source, frames)]
-    if any(method.encoder.key(photo) not in (method.encoder.cache or ()) for photo in photos):
+def _decode(source: Source, frames: int, encoder: Encoder) -> list[Photo]:
+    photos = [frame.photo for frame in read_frames(source, frames)]
+    if any(encoder.key(photo) not in (encoder.cache or ()) for photo in photos):
         for photo in photos:
             photo.pixels(SHORTEST_SIDE)  # a damaged file fails here, and not inside a backbone
+    return photos
+
+
+def _in_batches(
+    items: Sequence[Item], frames: int, decode: Callable[[Item], Sequence[Photo]], encoder: Encoder
+) -> Iterator[Callable[[], Sequence[Photo]]]:
+    """For each item, a call that gives its encoded photos or raises. Threads decode ahead."""
+    photos_each = frames if any(is_clip(item.source.path) for item in items) else 1
+    size = -(-encoder.runtime.batch_size // photos_each)
+    with ThreadPoolExecutor() as pool:
+        ahead = [pool.submit(decode, item) for item in items[:size]]
+        for start in range(size, len(items) + size, size):
+            batch, ahead = ahead, [pool.submit(decode, x) for x in items[start : start + size]]
+            encoder.prefetch([p for each in batch if not each.exception() for p in each.result()])
+            yield from (each.result for each in batch)
+
+
+def _read_sample(
+    item: Item,
+    method: Method,
+    read: Callable[[], Sequence[Photo]],
+    candidates: Mapping[str, np.ndarray] | None,
+) -> Sample:
+    texts = [phrases for text in item.texts if (phrases := method.training_phrases(text))]
+    if not texts:
+        raise GroundlingError("its text names nothing that could get a box")
+    photos = read()
     if candidates is None:
         return Sample(photos, texts)
     if not len(boxes := candidates.get(item.source.name, np.zeros((0, 4)))):

@@ -1,0 +1,61 @@
+"""Training images a second for the paper-sized DTMR, against the literal version of its equations.
+
+A step is the forward pass, the backward pass, clamping and Adam. Run it on a quiet machine:
+
+    python benchmarks/dtmr_speed.py
+"""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import torch
+
+from groundling.training.loop import descend
+from groundling.training.plan import make_plan
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from methods.literal import LiteralDtmr
+from methods.made_up import literal_inputs, method_named, sample
+
+EXPRESSIONS, BATCH_SIZE, STEPS = 8, 64, 3
+WIDTHS = {"region_width": 2048, "word_width": 300}
+# With one thread, processor time is the wall time of a quiet machine.
+clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
+
+
+def seconds_a_step(module, loss, optimiser, schedule):
+    times = []
+    for _ in range(1 + STEPS):  # the first step sets up the optimiser
+        start = clock()
+        with torch.autocast("cpu", torch.bfloat16, enabled=schedule.bf16):
+            value = loss()
+        descend(value, module, optimiser, schedule)
+        times.append(clock() - start)
+    return median(times[1:])
+
+
+def measure(regions):
+    """Images a second: literal, then batched in fp32, then batched in bf16."""
+    plan = make_plan("dtmr", preset="paper")
+    method = method_named("dtmr", **WIDTHS, **plan.initial.settings).train()
+    batch = [sample([regions], (1,) * EXPRESSIONS, **WIDTHS) for _ in range(BATCH_SIZE)]
+    literal, inputs, schedule = LiteralDtmr(method), literal_inputs(batch[0]), plan.schedule
+    # The literal version gets the same fused Adam, so that only the rewrites and batching count.
+    adam = type(method).optimiser(literal, schedule)
+    yield 1 / seconds_a_step(literal, lambda: literal(*inputs)[0], adam, schedule)
+    for each in (schedule, replace(schedule, bf16=True)):
+        adam = method.optimiser(each)
+        yield BATCH_SIZE / seconds_a_step(method, lambda: method.loss(batch), adam, each)
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    print(f"{torch.get_num_threads()} threads, {BATCH_SIZE} images a step; images a second\n")
+    print("|Regions|Literal, fp32|Batched, fp32|Batched, bf16|\n|-|-|-|-|")
+    for regions in (10, 20):
+        slow, *fast = measure(regions)
+        cells = [f"{rate:.0f} ({rate / slow:.0f}x)" for rate in fast]
+        print(f"|{regions}|{slow:.2f}|{'|'.join(cells)}|")

@@ -1,0 +1,1 @@
+"""What the papers' methods share: their region features, word vectors and vocabularies."""

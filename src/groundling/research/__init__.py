@@ -1,0 +1,1 @@
+"""Protocols that join training to true boxes or precomputed features, and the papers' tables."""

@@ -1,0 +1,79 @@
+"""`train` with its research options. True boxes reach training through this file alone."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from groundling.datasets.truth import Benchmark, read_benchmark, true_candidates
+from groundling.errors import GroundlingError
+from groundling.evaluation.asking import Asker
+from groundling.evaluation.outcomes import Rank
+from groundling.evaluation.scoring import score
+from groundling.methods import method_class
+from groundling.methods.parts.regions import RegionMethod
+from groundling.model import Model
+from groundling.research.features import Features, FeaturesAsker, open_features
+from groundling.training import run
+from groundling.training.plan import Protocol
+
+
+def train(
+    data: str | PathLike,
+    out: str | PathLike,
+    *,
+    method: str = "default",
+    candidates: str | Mapping[str, np.ndarray] | None = "detected",
+    choose_by_accuracy: str | PathLike | None = None,
+    features: str | PathLike | None = None,
+    split: str | None = None,
+    **options: Any,
+) -> Model:
+    """Learn from photos or clips and their texts, write the model to `out`, and return it.
+
+    `options` are those of `groundling.training.run.train`: start, teacher, preset, settings, seed,
+    text_column, file_column, backbones, runtime and ray. After a kill, the same call goes on where
+    it stopped.
+
+    The model's record names each of these, which are for research. `candidates="truth"` learns
+    among each photo's annotated boxes. `choose_by_accuracy` names data whose true boxes pick the
+    checkpoint. `features` is a folder of precomputed proposals and features.
+    """
+    name = candidates if isinstance(candidates, str) else None
+    if name not in (None, "detected", "truth"):
+        raise GroundlingError(f"The candidates are 'detected' or 'truth', not {name!r}.")
+    given = None if isinstance(candidates, str) else candidates
+    supplied = None
+    if features is not None:
+        if not issubclass(method_class(method), RegionMethod):
+            raise GroundlingError(f"The method {method} needs pixels, not precomputed features.")
+        if name == "truth" or given is not None or options.get("ray"):
+            raise GroundlingError("Precomputed features need no other candidates, and no cluster.")
+        name, supplied = "supplied", open_features(features, data)
+    if name == "truth":
+        given = true_candidates(data, split)
+
+    protocol = Protocol(name, read=supplied.frames if supplied else None)
+    if choose_by_accuracy is not None:
+        benchmark = read_benchmark(choose_by_accuracy, need_files=supplied is None)
+        if not benchmark.has_truth:
+            raise GroundlingError(f"{choose_by_accuracy} has no true boxes to choose an epoch by.")
+        boxes = true_candidates(choose_by_accuracy, benchmark.split) if name == "truth" else given
+        protocol = Protocol(
+            name,
+            lambda model: _accuracy(benchmark, asker(model, boxes, supplied)),
+            f"box accuracy on {benchmark.name} ({benchmark.split or 'all of the file'})",
+            protocol.read,
+        )
+    return run.train(
+        data, out, method=method, split=split, candidates=given, protocol=protocol, **options
+    )
+
+
+def asker(model: Model, given: Mapping[str, np.ndarray] | None, features: Features | None) -> Rank:
+    return FeaturesAsker(model, features) if features else Asker(model, given)
+
+
+def _accuracy(benchmark: Benchmark, rank: Rank) -> float:
+    return score(benchmark, rank, resamples=0).accuracy or 0.0
