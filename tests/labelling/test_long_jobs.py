@@ -1,14 +1,18 @@
 import os
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
+import numpy as np
 import pytest
 from labelling.painted import PaintModel, contents, painted, write_table
 
 from groundling import GroundlingError
+from groundling.labelling.labeller import MAX_FRAMES, labelling_model
 from groundling.labelling.run import label
 from groundling.labelling.stored import working_in
+from groundling.media.photos import open_photo
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resource limits")
 
@@ -66,3 +70,12 @@ def test_memory_is_flat_at_ten_times_the_photos(tmp_path):
         table = write_table(tmp_path / f"{count}.csv", rows)
         peaks.append(python("-c", PEAK_MEMORY, table, tmp_path / f"out{count}"))
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_features_pile_up_neither_in_memory_nor_on_disk(tiny_model, features_folder):
+    encoder = labelling_model(tiny_model.stored, "torch").encoder
+    on_disk = set(features_folder.rglob("*"))
+    photos = np.random.default_rng(0).integers(0, 256, (3 * MAX_FRAMES, 24, 32, 3), "u1")
+    seen = [weakref.ref(encoder.regions(open_photo(pixels)).semantic) for pixels in photos]
+    assert sum(features() is not None for features in seen) <= MAX_FRAMES
+    assert set(features_folder.rglob("*")) == on_disk

@@ -30,7 +30,7 @@ class Label:
     name: str  # the class
     box: Box  # x1, y1, x2, y2 in pixels of the picture as displayed
     score: float
-    runners_up: tuple[Alternative, ...] = ()  # best first
+    runners_up: tuple[Alternative, ...] = ()  # those that overlap it first
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Label":

@@ -6,21 +6,26 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from groundling.backbones.cache import Arrays, FeatureCache
+from groundling.backbones.checkpoints import Backbones
 from groundling.backbones.encoder import Encoder
-from groundling.backbones.runtime import choose_runtime
+from groundling.backbones.runtime import Runtime, choose_runtime
 from groundling.backbones.views import SHORTEST_SIDE
 from groundling.datasets.example import Source
 from groundling.datasets.frames import Frame, read_frames
 from groundling.errors import GroundlingError
 from groundling.export.pictures import Label, Picture
 from groundling.labelling.classes import Question, every_instance_of
-from groundling.labelling.rule import count_labels, distinct, top_labels
+from groundling.labelling.rule import as_labels, choose_boxes, distinct
 from groundling.media.clips import is_clip
 from groundling.media.text_files import os_errors
 from groundling.model import Model
 from groundling.storage import StoredModel
 from groundling.streams import batched, read_ahead
+
+MAX_FRAMES = 8  # in one job, and so in memory at once
 
 
 @dataclass(frozen=True)
@@ -47,8 +52,16 @@ class _ReadOnlyCache(FeatureCache):
         pass
 
 
+class _OnePassEncoder(Encoder):
+    """No photo is seen twice, so it remembers only the batch in hand, and memory stays flat."""
+
+    def __init__(self, backbones: Backbones, runtime: Runtime) -> None:
+        super().__init__(backbones, runtime, _ReadOnlyCache())
+        self._recent = LRUCache(runtime.batch_size * MAX_FRAMES)
+
+
 def labelling_model(stored: StoredModel, runtime: str | None) -> Model:
-    return Model(stored, Encoder(stored.backbones, choose_runtime(runtime), _ReadOnlyCache()))
+    return Model(stored, _OnePassEncoder(stored.backbones, choose_runtime(runtime)))
 
 
 class Labeller:
@@ -75,13 +88,12 @@ class Labeller:
         rankings = [self.model.rank(frame.photo, phrases) for frame in frames]
         found: list[list[Label]] = [[] for _ in frames]
         for question, ranked in zip(job.questions, zip(*rankings, strict=True), strict=True):
-            scores = [ranking.scores for ranking in ranked]
             if self.threshold is None:
-                counts = count_labels(question, scores, self.model.threshold)
+                masks = choose_boxes(question, ranked, self.model.threshold)
             else:
-                counts = [int((each >= self.threshold).sum()) for each in scores]
-            for labels, frame, ranking, count in zip(found, frames, ranked, counts, strict=True):
-                labels += top_labels(question.name, ranking, count, frame.photo.size)
+                masks = [ranking.scores >= self.threshold for ranking in ranked]
+            for labels, frame, ranking, mask in zip(found, frames, ranked, masks, strict=True):
+                labels += as_labels(question.name, ranking, mask, frame.photo.size)
 
         kept = list(map(distinct, found))
         mentioned = {question.name for question in job.questions if question.is_mentioned}

@@ -16,14 +16,13 @@ from groundling.backbones.cache import digest
 from groundling.datasets.example import Example, Skipped, Source
 from groundling.errors import GroundlingError
 from groundling.labelling.classes import ClassList, Mention, mentions
-from groundling.labelling.labeller import Job
+from groundling.labelling.labeller import MAX_FRAMES, Job
 from groundling.media.clips import is_clip
 from groundling.media.containers import read_timeline
 from groundling.progress import say, track
 
 SECONDS_A_FRAME = 1.0
 MIN_FRAMES = 3  # of any cue, since what it names may show in only some
-MAX_FRAMES = 8  # in one job, and so in memory at once
 
 
 class Entry(NamedTuple):

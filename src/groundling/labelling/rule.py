@@ -1,56 +1,77 @@
 """Which of a model's ranked boxes become labels.
 
-Scores are read against the class's best box and the model's own threshold, so that the rule holds
-for models that are calibrated differently. benchmarks/label_quality.py measures it.
+Scores are read against the class's best box and the model's own threshold, which softens the effect
+of a model's calibration. benchmarks/label_quality.py measures the rule.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from groundling.boxes import iou, suppress_overlaps
+from groundling.boxes import area, intersection, iou, suppress_overlaps
 from groundling.export.pictures import Alternative, Label, inside
 from groundling.labelling.classes import Question
 from groundling.methods.ranking import Ranking
 
 # Shares of the model's threshold. A caption vouches for its classes, so they need less evidence.
-MENTIONED_FLOOR, UNMENTIONED_FLOOR = 0.25, 1.0
+MENTIONED_BEST, MENTIONED_OTHERS = 0.25, 0.1
 # Shares of the class's best score.
-PEER = 0.5  # for each further box
-UNCOUNTED_PEER = 0.9  # for a box beyond the number that the caption gives
+PEER = 0.03  # for each further box
+SUSPECT = 0.7  # for one that `_suspects` names
 BEST_FRAME = 0.5  # for a frame's best box, against the best in its stretch of clip
 
+MAX_SHARED_AREA = 0.25  # of the smaller of two boxes of one class
+MIN_AREA = 1 / 3  # of the class's typical box in that picture
+
 RUNNERS_UP = 3
-SAME_THING = 0.7  # the overlap at which two boxes are on one thing
+SAME_THING = 0.7  # the IoU at which two boxes are on one thing
 
 
-def count_labels(
-    question: Question, scores: Sequence[np.ndarray], default_threshold: float
-) -> list[int]:
-    """How many of the top boxes to keep in each frame, from each one's falling scores (K,)."""
-    floor = default_threshold * (MENTIONED_FLOOR if question.is_mentioned else UNMENTIONED_FLOOR)
-    if len(scores) > 1:  # a cue vouches for some of its frames, and does not say which
-        best = max(frame.max(initial=0) for frame in scores)
-        floor = max(floor, min(BEST_FRAME * best, default_threshold))
-    counts = []
-    for frame in scores:
-        is_extra = np.arange(len(frame)) >= (question.count or len(frame))
-        needed = frame.max(initial=0) * np.where(is_extra, UNCOUNTED_PEER, PEER)
-        counts.append(int((frame >= np.maximum(needed, floor)).sum()))
-    return counts
+def choose_boxes(
+    question: Question, frames: Sequence[Ranking], default_threshold: float
+) -> list[np.ndarray]:
+    """Which boxes to keep, as a mask (K,) for one photo or for each frame of a stretch of clip."""
+    shares = (MENTIONED_BEST, MENTIONED_OTHERS) if question.is_mentioned else (1, 1)
+    for_best, for_others = (share * default_threshold for share in shares)
+    if len(frames) > 1:  # a cue vouches for some of its frames, and does not say which
+        clearest = max(frame.scores.max(initial=0) for frame in frames)
+        for_best = max(for_best, min(BEST_FRAME * clearest, default_threshold))
+    masks = []
+    for frame in frames:
+        best = frame.scores.max(initial=0)
+        is_kept = (frame.scores >= max(for_others, PEER * best)) & (best >= for_best)
+        if count := int(is_kept.sum()):
+            scores = frame.scores[:count]
+            is_suspect = _suspects(frame.boxes[:count], scores, question.count)
+            is_kept[:count] = ~is_suspect | (scores >= SUSPECT * best)
+        masks.append(is_kept)
+    return masks
 
 
-def top_labels(name: str, ranking: Ranking, count: int, size: tuple[int, int]) -> list[Label]:
-    """The first `count` boxes. A box's runners-up are the losers that overlap it, then the rest."""
-    labels = []
-    overlaps = iou(ranking.boxes[:count], ranking.boxes[count:])  # (count, losers)
+def _suspects(boxes: np.ndarray, scores: np.ndarray, stated_count: int | None) -> np.ndarray:
+    """(K,) for boxes (K, 4), best first: those that may well be a repeat, a part or a speck."""
+    areas = area(boxes)
+    smaller = np.minimum(areas, areas[:, None])
+    overlaps_better = np.tril(intersection(boxes, boxes) > MAX_SHARED_AREA * smaller, -1).any(
+        axis=1
+    )
+    is_small = areas < MIN_AREA * np.median(areas[scores >= scores[0] / 2])
+    is_extra = np.arange(len(boxes)) >= (stated_count or len(boxes))
+    return overlaps_better | is_small | is_extra
 
-    def option(index: int) -> Alternative:
+
+def as_labels(
+    name: str, ranking: Ranking, is_kept: np.ndarray, size: tuple[int, int]
+) -> list[Label]:
+    """The kept boxes. Each one's runners-up are the losers that overlap it, then the others."""
+
+    def option(index: np.integer) -> Alternative:
         box = inside(ranking.boxes[index].tolist(), *size)
         return Alternative(box, round(float(ranking.scores[index]), 4))
 
-    for index in range(count):
-        nearest = count + np.argsort(overlaps[index] < 0.1, kind="stable")[:RUNNERS_UP]
+    labels, kept, losers = [], np.flatnonzero(is_kept), np.flatnonzero(~is_kept)
+    for index, overlaps in zip(kept, iou(ranking.boxes[kept], ranking.boxes[losers]), strict=True):
+        nearest = losers[np.argsort(overlaps < 0.1, kind="stable")[:RUNNERS_UP]]
         labels.append(Label(name, *option(index), tuple(map(option, nearest))))
     return labels
 
