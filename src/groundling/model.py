@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +19,9 @@ from groundling.media.photos import Photo, PhotoLike, open_photo
 from groundling.methods import make_ranker
 from groundling.methods.ranking import Ranking
 from groundling.storage import StoredModel, read_model
+
+if TYPE_CHECKING:
+    from groundling.media.clips import ClipFrame
 
 MAX_CANDIDATES = 5_000
 
@@ -35,9 +39,7 @@ def load(
     {"detr": None} turns DETR off. `runtime` overrides the automatic choice. `cache_features`
     keeps each photo's features on disk, as training does.
     """
-    stored = read_model(model)
-    if backbones:
-        stored = stored.with_backbones(backbones)
+    stored = read_model(model, backbones)
     cache = FeatureCache() if cache_features else None
     return Model(stored, Encoder(stored.backbones, choose_runtime(runtime), cache))
 
@@ -96,7 +98,7 @@ class Model:
 
     def track(
         self,
-        clip: str | PathLike | Iterable[PhotoLike],
+        clip: "str | PathLike | Iterable[PhotoLike | ClipFrame]",
         text: str,
         *,
         threshold: float | None = None,

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import uuid
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
@@ -39,19 +38,27 @@ class StoredModel:
     def with_backbones(self, names: Mapping[str, str | PathLike | None]) -> "StoredModel":
         """The same method on other backbones. Weights mean nothing in another embedding space."""
         new = self.backbones.replaced(names)
-        if (new.owl, new.siglip) == (self.backbones.owl, self.backbones.siglip):
+        trained_on = tuple(
+            c.revision or c.identity for c in (self.backbones.owl, self.backbones.siglip)
+        )
+        if new.embedding_space == trained_on:
             return replace(self, backbones=new)
         if self.folder != SHIPPED and self.weights:
             raise GroundlingError(
                 "A trained model needs the owl and siglip backbones that it was trained on. "
-                "Train again on the new ones."
+                "These differ: use the earlier ones, or train again."
             )
         return StoredModel(self.method, new, self.settings)
 
 
-def read_model(name: str | PathLike | None = None) -> StoredModel:
-    """The shipped model, a folder, or a hub id."""
-    folder = SHIPPED if name is None else _folder(name)
+def read_model(
+    name: str | PathLike | None = None,
+    backbones_by_role: Mapping[str, str | PathLike | None] | None = None,
+) -> StoredModel:
+    """The shipped model, a folder, or a hub id. `backbones_by_role` can say where its own moved."""
+    if name is not None:
+        _recover(Path(name))
+    folder = SHIPPED if name is None else locate(name, None, [CONFIG, WEIGHTS])
     config = _read_config(folder)
     if config is None:
         raise GroundlingError(f"{folder} is not a groundling model: it has no {CONFIG} of ours.")
@@ -63,15 +70,18 @@ def read_model(name: str | PathLike | None = None) -> StoredModel:
     try:
         checkpoints = {role: c and Checkpoint(**c) for role, c in config["backbones"].items()}
         parts = {part: dict(config[part]) for part in ("settings", "facts", "training")}
-        weights = load_file(folder / WEIGHTS)
-        backbones = Backbones(**checkpoints)
-        return StoredModel(config["method"], backbones, **parts, weights=weights, folder=folder)
+        backbones, weights = Backbones(**checkpoints), load_file(folder / WEIGHTS)
+        if not all(np.isfinite(array).all() for array in weights.values()):
+            raise ValueError("some of its weights are not numbers")
+        stored = StoredModel(config["method"], backbones, **parts, weights=weights, folder=folder)
     except (AttributeError, KeyError, TypeError, ValueError, OSError, SafetensorError) as error:
         raise GroundlingError(f"The model in {folder} is damaged: {error}") from error
+    return stored.with_backbones(backbones_by_role or {})
 
 
 def check_destination(folder: Path) -> None:
     """Refuse a place where writing a model would destroy something that is not a model."""
+    _recover(folder)
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not _read_config(folder)):
         raise GroundlingError(f"{folder} exists and is not a model. Choose a new or empty folder.")
 
@@ -89,31 +99,34 @@ def write_model(model: StoredModel, folder: Path, pages: dict[str, str] | None =
         "training": model.training,
         "facts": model.facts,
     }
-    previous = folder.with_name(f".previous-{uuid.uuid4().hex}")
-    with atomic(folder) as draft:
-        draft.mkdir()
-        if folder.exists():  # files that the user keeps beside an earlier model stay
-            shutil.copytree(folder, draft, dirs_exist_ok=True, symlinks=True)
-        texts = {CONFIG: json.dumps(config, indent=2) + "\n", **(pages or {})}
-        files = {name: text.encode(errors="replace") for name, text in texts.items()}
-        files[WEIGHTS] = save({k: np.array(v, order="C") for k, v in model.weights.items()})
-        for name, content in files.items():
-            (draft / name).unlink(missing_ok=True)  # never write through a link
-            (draft / name).write_bytes(content)
-        if folder.exists():
-            folder.rename(previous)
-    shutil.rmtree(previous, ignore_errors=True)
+    texts = {CONFIG: json.dumps(config, indent=2) + "\n", **(pages or {})}
+    files = {name: text.encode(errors="replace") for name, text in texts.items()}
+    files[WEIGHTS] = save({k: np.array(v, order="C") for k, v in model.weights.items()})
+    shutil.rmtree(_previous(folder), ignore_errors=True)
+    try:
+        with atomic(folder) as draft:
+            draft.mkdir()
+            if folder.exists():  # files that the user keeps beside an earlier model stay
+                shutil.copytree(folder, draft, dirs_exist_ok=True, symlinks=True)
+            for name, content in files.items():
+                (draft / name).unlink(missing_ok=True)  # never write through a link
+                (draft / name).write_bytes(content)
+            if folder.exists():
+                folder.rename(_previous(folder))
+    finally:
+        _recover(folder)
+    shutil.rmtree(_previous(folder), ignore_errors=True)
 
 
-def _folder(name: str | PathLike) -> Path:
-    path = Path(name).expanduser()
-    if path.is_dir():
-        return path
-    # Only "owner/name" can be a hub id. A mistyped path must not be sent to the hub.
-    looks_local = not isinstance(name, str) or path.is_absolute() or path.parent.exists()
-    if looks_local or len(path.parts) != 2:
-        raise GroundlingError(f"There is no model folder at {name}.")
-    return locate(str(name), None, [CONFIG, WEIGHTS])
+def _previous(folder: Path) -> Path:
+    """Where an earlier model waits for the instant in which it is replaced."""
+    return folder.parent / f".{folder.name}.previous"
+
+
+def _recover(folder: Path) -> None:
+    """Finish or undo a replacement that was cut short."""
+    if _previous(folder).is_dir() and not folder.exists():
+        _previous(folder).rename(folder)
 
 
 def _read_config(folder: Path) -> dict[str, Any] | None:

@@ -9,24 +9,32 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from groundling.backbones.cache import digest, home
 from groundling.errors import GroundlingError
+from groundling.files import atomic
 
 # Weights come as safetensors only, and no Python file is fetched, so loading runs no code.
-HUB_FILES = ["*.json", "*.txt", "*.safetensors"]
+HUB_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
+MODEL_TYPES = {"owl": "owlvit", "detr": "detr", "siglip": "siglip"}  # by role
 
 
-def locate(name: str, revision: str | None, needed: list[str]) -> Path:
+def locate(name: str | PathLike, revision: str | None, needed: list[str]) -> Path:
     """The folder of a local or hub model. Makes no request when the `needed` files are cached."""
-    if Path(name).is_dir():
-        return Path(name)
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return path
+    # Only "owner/name" can be a hub id. A mistyped path must not be sent to the hub.
+    is_local = not isinstance(name, str) or name.startswith((".", "~")) or path.parent.exists()
+    if is_local or len(path.parts) != 2:
+        raise GroundlingError(f"There is no model folder at {name}.")
 
     import huggingface_hub as hub
 
     try:
-        cached = [hub.try_to_load_from_cache(name, file, revision=revision) for file in needed]
-        if all(isinstance(path, str) for path in cached):
+        cached = [hub.try_to_load_from_cache(str(name), file, revision=revision) for file in needed]
+        if all(isinstance(file, str) for file in cached):
             return Path(str(cached[0])).parent
-        return Path(hub.snapshot_download(name, revision=revision, allow_patterns=HUB_FILES))
+        return Path(hub.snapshot_download(str(name), revision=revision, allow_patterns=HUB_FILES))
     except Exception as error:  # the hub client raises its own errors and its HTTP library's
         cause = str(error).strip().partition("\n")[0]
         raise GroundlingError(
@@ -39,7 +47,7 @@ class Checkpoint:
     """One frozen model: a hub id or a folder."""
 
     name: str
-    revision: str | None = None
+    revision: str | None = None  # the hub's commit, or the hash of a folder's files
 
     @cached_property
     def folder(self) -> Path:
@@ -47,26 +55,43 @@ class Checkpoint:
         folder = locate(self.name, self.revision, needed)
         for file in needed:
             if not (folder / file).is_file():
-                raise GroundlingError(f"'{self.name}' is not a backbone: it has no {file}")
+                raise GroundlingError(f"'{self.name}' is not a backbone: it has no {file}.")
         return folder
 
     @cached_property
     def identity(self) -> str:
-        """Changes whenever the weights do: the hub's commit, or a folder's file sizes and times."""
-        if not Path(self.name).is_dir():
-            is_commit = self.revision is not None and len(self.revision) == 40
-            return str(self.revision) if is_commit else self.folder.name
-        files = sorted(file for file in self.folder.iterdir() if file.is_file())
-        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-        return hashlib.sha1(repr(stamps).encode()).hexdigest()
+        """Changes whenever the model's files do."""
+        is_folder = Path(self.name).expanduser().is_dir()
+        if is_folder:
+            return _content_hash(self.folder)
+        is_commit = self.revision is not None and len(self.revision) == 40
+        return str(self.revision) if is_commit else self.folder.name
 
     def read(self, file: str) -> dict[str, Any]:
-        return json.loads((self.folder / file).read_bytes())
+        try:
+            return json.loads((self.folder / file).read_bytes())
+        except ValueError as error:
+            raise GroundlingError(f"The {file} of '{self.name}' is damaged: {error}") from error
 
     def pinned(self) -> "Checkpoint":
         """The same model, named so that it stays the same from any folder and on any day."""
-        name = str(Path(self.name).resolve()) if Path(self.name).is_dir() else self.name
-        return Checkpoint(name, self.identity)
+        path = Path(self.name).expanduser()
+        return Checkpoint(str(path.resolve()) if path.is_dir() else self.name, self.identity)
+
+
+def _content_hash(folder: Path) -> str:
+    """Hashing gigabytes takes seconds, so the result is kept until a file's size or time changes."""
+    files = sorted(file for pattern in HUB_FILES for file in folder.resolve().glob(pattern))
+    stamps = [(str(file), file.stat().st_size, file.stat().st_ctime_ns) for file in files]
+    note = home() / "hashes" / digest(stamps)
+    if not note.exists():
+        hashes = []
+        for file in files:
+            with file.open("rb") as content:
+                hashes.append((file.name, hashlib.file_digest(content, "sha256").hexdigest()))
+        with atomic(note) as draft:
+            draft.write_text(digest(hashes))
+    return note.read_text()
 
 
 @dataclass(frozen=True)
@@ -90,11 +115,20 @@ class Backbones:
         """Swap backbones by role, as in {"siglip": "some/folder"}. {"detr": None} turns it off."""
         changes: dict[str, Any] = {}
         for role, name in names.items():
-            if role not in ("owl", "detr", "siglip"):
+            if role not in MODEL_TYPES:
                 raise GroundlingError(f"There is no backbone '{role}': use owl, detr or siglip.")
-            if name is None and role != "detr":
-                raise GroundlingError("Only the detr backbone can be turned off.")
             current = getattr(self, role)
-            if name is None or current is None or current.name != str(name):
-                changes[role] = None if name is None else Checkpoint(str(name))
+            if name is None:
+                if role != "detr":
+                    raise GroundlingError("Only the detr backbone can be turned off.")
+                changes[role] = None
+            elif current is None or current.name != str(name):
+                changes[role] = Checkpoint(str(name))
+                if changes[role].read("config.json").get("model_type") != MODEL_TYPES[role]:
+                    raise GroundlingError(f"'{name}' is not a model of type {MODEL_TYPES[role]}.")
         return replace(self, **changes)
+
+    @property
+    def embedding_space(self) -> tuple[str, str]:
+        """What learned weights depend on. DETR only offers boxes."""
+        return self.owl.identity, self.siglip.identity

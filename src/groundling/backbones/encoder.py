@@ -142,9 +142,7 @@ class Encoder:
         pixels = [view_pixels(photo, view, square, patch) for photo in photos]
         owl = self._run("owl-image", [each.owl for each in pixels])
         siglip = self._run("siglip-image", [each.siglip for each in pixels])
-        # DETR knows whole scenes. In a tile it would offer parts of things.
-        use_detr = self.backbones.detr is not None and view == WHOLE
-        detr = self._run("detr-image", [each.detr for each in pixels]) if use_detr else None
+        detr = self.backbones.detr and self._run("detr-image", [each.detr for each in pixels])
 
         scenes = []
         for index, each in enumerate(pixels):

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.nn.functional import elu, linear, normalize
 
@@ -144,9 +145,13 @@ def _load(architecture: str, checkpoint: Checkpoint) -> Any:
     # Each tower leaves the other's weights unused, which transformers would report at length.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    model, report = getattr(transformers, architecture).from_pretrained(
-        checkpoint.folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
-    )
+    try:
+        model, report = getattr(transformers, architecture).from_pretrained(
+            checkpoint.folder, use_safetensors=True, dtype=torch.float32, output_loading_info=True
+        )
+    except (SafetensorError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        raise GroundlingError(f"The backbone '{checkpoint.name}' is damaged: {cause}") from error
     if report["missing_keys"]:
         raise GroundlingError(f"'{checkpoint.name}' does not hold the weights of a {architecture}")
     return model.eval().requires_grad_(False)

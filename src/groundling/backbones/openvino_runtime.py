@@ -30,6 +30,7 @@ class OpenVinoRuntime:
         self.quantise = name == "openvino" and platform.machine().lower() in ("x86_64", "amd64")
         # Every processor with bf16 also has VNNI. Without VNNI, sums of 8-bit products saturate.
         self.has_bf16 = "BF16" in self.capabilities
+        self.text_batch_size = 16 if self.quantise else 1
         integers = ("int8-" if self.has_bf16 else "int7-") if self.quantise else ""
         floats = "bf16" if self.has_bf16 else "fp32"
         self.precision = f"openvino-{integers}{floats}-v{EXPORT_VERSION}"

@@ -20,6 +20,7 @@ class Runtime(Protocol):
     name: str  # one of RUNTIMES
     precision: str  # tells apart all runtimes whose numbers differ; part of every cache key
     batch_size: int  # photos that it is worth encoding together
+    text_batch_size: int  # above 1 only where a text's numbers do not depend on its neighbours
 
     def load(self, network: str, checkpoint: Checkpoint) -> Network:
         """One of `networks.NETWORKS`, ready to call."""

@@ -7,15 +7,13 @@ from typing import Literal
 
 import numpy as np
 from cachetools import LRUCache
-from tokenizers import Tokenizer
 
-from groundling.backbones.cache import FeatureCache, digest, home
+from groundling.backbones.cache import FeatureCache, digest
 from groundling.backbones.checkpoints import Checkpoint
 from groundling.backbones.runtime import Network, Runtime
-from groundling.files import atomic
+from groundling.backbones.tokenizing import Tokenize, load_tokenizer
 
 REMEMBERED_TEXTS = 20_000
-BATCH_SIZE = 16
 MAX_CHARACTERS = 1_000  # far more than either tower has room for
 
 
@@ -35,8 +33,9 @@ class TextEncoder:
         with self._lock:
             known = {text: self._recall(text, cache) for text in texts}
             new = [text for text, vector in known.items() if vector is None]
-            for start in range(0, len(new), BATCH_SIZE):
-                batch = new[start : start + BATCH_SIZE]
+            size = self.runtime.text_batch_size
+            for start in range(0, len(new), size):
+                batch = new[start : start + size]
                 for text, vector in zip(batch, self._embed(batch), strict=True):
                     known[text] = self._remembered[text] = vector
                     if cache:
@@ -55,29 +54,12 @@ class TextEncoder:
     def _embed(self, texts: list[str]) -> np.ndarray:
         # Both towers were trained on lower case. A lone surrogate is not text, and becomes "?".
         clean = [text[:MAX_CHARACTERS].lower().encode(errors="replace").decode() for text in texts]
-        tokens = [encoding.ids for encoding in self.tokenizer.encode_batch(clean)]
-        return self.network(np.array(tokens, np.int64))[0]
+        return self.network(np.array(self.tokenize(clean), np.int64))[0]
 
     @cached_property
     def network(self) -> Network:
         return self.runtime.load(f"{self.family}-text", self.checkpoint)
 
     @cached_property
-    def tokenizer(self) -> Tokenizer:
-        """Set up once through transformers, then read without it, which saves seconds."""
-        path = home() / "compiled" / f"tokenizer-{digest(self.checkpoint.identity)}.json"
-        if not path.exists():
-            from transformers import AutoConfig, AutoTokenizer, logging
-
-            logging.set_verbosity_error()
-            folder = self.checkpoint.folder
-            config = AutoConfig.from_pretrained(folder, trust_remote_code=False).text_config
-            full = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-            length = config.max_position_embeddings
-            tokenizer = full.backend_tokenizer
-            tokenizer.enable_truncation(length)
-            padded = length if self.family == "siglip" else None
-            tokenizer.enable_padding(pad_id=full.pad_token_id, length=padded)
-            with atomic(path) as draft:
-                tokenizer.save(str(draft), pretty=False)
-        return Tokenizer.from_file(str(path))
+    def tokenize(self) -> Tokenize:
+        return load_tokenizer(self.checkpoint, pad_fully=self.family == "siglip")

@@ -10,6 +10,8 @@ from groundling.errors import GroundlingError
 
 
 class TorchRuntime:
+    text_batch_size = 1
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.device = "cpu" if name == "torch" else name

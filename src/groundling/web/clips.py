@@ -25,7 +25,7 @@ from groundling.web.forms import Form, read_form
 def clip_routes(model: Model) -> list[Route]:
     def track(clip: Path, form: Form, request: Request) -> Response:
         frames = _while_connected(stream_frames(clip), request)
-        matches = model.track(frames, form.text(), threshold=form.threshold())  # type: ignore[arg-type]
+        matches = model.track(frames, form.text(), threshold=form.threshold())
         info, first = clip_info(clip), next(stream_frames(clip))
 
         def lines() -> Iterator[dict[str, object]]:

@@ -24,6 +24,18 @@ GAINS = {"semantic": 8.0, "appearance": 7.0, "geometry": 2.0}
 ADAPTED = ("semantic", "appearance")  # for expressions, the rules for position words do better
 
 
+def weight_shapes(
+    names: int, rank: int, semantic: int, appearance: int
+) -> dict[str, tuple[int, int]]:
+    """Every learned array, given the sizes of the vocabulary, the adapter and the embeddings."""
+    widths = {"semantic": semantic, "appearance": appearance, "geometry": GEOMETRY_WIDTH}
+    return {
+        **{f"names.{part}": (names, widths[part]) for part in GAINS},
+        **{f"adapter.{part}": (rank, widths[part]) for part in ADAPTED},
+        "adapter.text": (appearance, rank),
+    }
+
+
 def box_features(regions: Regions) -> Arrays:
     """The regions' arrays, and "geometry" (N, GEOMETRY_WIDTH)."""
     boxes = regions.boxes
@@ -81,9 +93,19 @@ def adapted(weights: Mapping[str, Array], look: Array) -> dict[str, Array]:
     return {part: code @ weights[f"adapter.{part}"] for part in ADAPTED}
 
 
-def borrow_owl_logits(logits: np.ndarray, regions: Regions, weight: float) -> np.ndarray:
-    """Give each box that is not OWL-ViT's own the best logit (N, Q) of those that overlap it."""
-    count = int((regions.confidence > 0).sum())
-    costs = weight * BORROWING_COST * (1 - iou(regions.boxes[:count], regions.boxes[count:]))
-    borrowed = [(logits[count:] - cost[:, None]).max(axis=0, keepdims=True) for cost in costs]
-    return np.concatenate([*borrowed, logits[count:]])
+class Twins:
+    """OWL-ViT scores only its own boxes. Any other takes the logit of one that overlaps it."""
+
+    def __init__(self, regions: Regions) -> None:
+        self.others, self.own = (np.flatnonzero((regions.confidence > 0) == x) for x in (1, 0))
+        self.overlaps = iou(regions.boxes[self.others], regions.boxes[self.own])
+
+    def borrow(self, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(N,) -> each box's logit, and the index of the box that it came from."""
+        offers = logits[self.own] - BORROWING_COST * (1 - self.overlaps)
+        logits, sources = logits.copy(), np.arange(len(logits))
+        logits[self.others], sources[self.others] = (
+            offers.max(axis=1),
+            self.own[offers.argmax(axis=1)],
+        )
+        return logits, sources

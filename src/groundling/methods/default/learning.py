@@ -18,11 +18,17 @@ from torch.nn.utils.rnn import pad_sequence
 
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
+from groundling.errors import GroundlingError
 from groundling.language import Phrase, find_phrases, parse_expression
 from groundling.methods.base import Inputs, Method, Sample, Schedule
 from groundling.methods.default import evidence as ev
 from groundling.methods.default.crops import crop_cue
-from groundling.methods.default.losses import EXCLUDED, expression_logits, expression_loss, name_loss
+from groundling.methods.default.losses import (
+    EXCLUDED,
+    expression_logits,
+    expression_loss,
+    name_loss,
+)
 from groundling.methods.default.preferences import ENUMERATED, preference_cues
 from groundling.methods.default.query import QueryReader, stack_queries
 from groundling.methods.default.reasoning import Reasoner
@@ -30,6 +36,7 @@ from groundling.methods.default.settings import Settings
 from groundling.methods.default.trust import trust_in_names
 from groundling.methods.ranking import wants_all
 from groundling.methods.settings import build_settings
+from groundling.progress import say
 from groundling.storage import StoredModel
 
 TAUGHT_BOXES = 8
@@ -48,16 +55,12 @@ class Default(Method):
         self.start: dict[str, Tensor] = {}  # the weights that this run began with
         self.rows = {name: row for row, name in enumerate(facts["vocabulary"])}
         (example,) = self.read_queries([parse_expression("object")])
-        widths = {
-            "semantic": len(example.subject),
-            "appearance": len(example.look),
-            "geometry": ev.GEOMETRY_WIDTH,
-        }
-        self.names = nn.ParameterDict(
-            {p: torch.zeros(len(self.rows), w) for p, w in widths.items()}
-        )
-        self.adapter = nn.ParameterDict({p: torch.zeros(settings.rank, widths[p]) for p in ev.ADAPTED})
-        self.adapter["text"] = torch.randn(len(example.look), settings.rank) / settings.rank**0.5
+        widths = len(example.subject), len(example.look)
+        self.names, self.adapter = nn.ParameterDict(), nn.ParameterDict()
+        for name, shape in ev.weight_shapes(len(self.rows), settings.rank, *widths).items():
+            owner, part = name.split(".")
+            getattr(self, owner)[part] = torch.zeros(shape)
+        nn.init.normal_(self.adapter["text"], std=settings.rank**-0.5)
 
     @classmethod
     def begin(cls, start: StoredModel, texts: Sequence[Sequence[str]], encoder: Encoder) -> Self:
@@ -74,6 +77,8 @@ class Default(Method):
         vocabulary = list(dict.fromkeys([*start.facts.get("vocabulary", []), *common]))
         method = cls(settings, {"vocabulary": vocabulary}, encoder)
         method.taught = set(common)
+        if start.weights and start.weights["adapter.text"].shape[1] != settings.rank:
+            raise GroundlingError('The setting rank can change only when starting from "scratch".')
         with torch.no_grad():
             for name, value in start.weights.items():  # new names follow the old, and start at zero
                 method.get_parameter(name)[: len(value)] = torch.tensor(value)
@@ -92,7 +97,8 @@ class Default(Method):
         # A stretch of clip is one bag of boxes, so a name need show in only one of its frames.
         arrays = {name: np.concatenate([each[name] for each in features]) for name in features[0]}
         arrays["frame"] = np.repeat(np.arange(len(frames)), [len(regions) for regions in frames])
-        arrays["preference"] = ev.total(preference_cues(arrays, ENUMERATED, self.settings.preferences))
+        preferences = preference_cues(arrays, ENUMERATED, self.settings.preferences)
+        arrays["preference"] = ev.total(preferences)
 
         names = sorted({phrase.name for phrase in phrases} & self.taught)
         arrays["name.rows"] = np.array([self.rows[name] for name in names], np.int64)
@@ -161,9 +167,11 @@ class Default(Method):
 
     def finish(self, held_out: Sequence[Inputs]) -> None:
         """Undo what was learned of names that held-out texts do not bear out."""
-        trust = trust_in_names(held_out, dict(self.named_parameters()), self.settings)
+        trust = trust_in_names(held_out, self.start, dict(self.named_parameters()), self.settings)
         share = torch.tensor(trust, dtype=torch.float32)[:, None]
         names = {p: self.start[f"names.{p}"].lerp(self.names[p].data, share) for p in ev.GAINS}
+        if self.taught and not trust.any():
+            say("Held-out texts showed no gain from learning class names, so none was changed.")
         kept = names["appearance"].any(dim=1).nonzero()[:, 0]
         self.names = nn.ParameterDict({part: offsets[kept] for part, offsets in names.items()})
         self.facts = {"vocabulary": [self.facts["vocabulary"][row] for row in kept.tolist()]}

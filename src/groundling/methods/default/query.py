@@ -14,6 +14,7 @@ from groundling.methods.ranking import wants_all
 # OWL-ViT's cosine between two names, from "unrelated" to "the same": puppy and dog have 0.75.
 SYNONYM_RANGE = (0.72, 0.85)
 MAX_RELATIONS = 3
+LOOSE_RELATIONS = ("has", "near", "on")  # these say more about looks than about position
 QUERY_ARRAYS = ("subject", "description", "look", "classes", "expected")
 DETERMINERS = ("a", "an", "the", "his", "her", "their", "this", "that", "my", "your")
 
@@ -46,7 +47,7 @@ class QueryReader:
         # The towers remember texts, so embedding all of them first makes one batch.
         landmarks = [mark for p in phrases for marks in _landmarks(p) for mark in marks]
         self.encoder.owl_text([text for p in (*phrases, *landmarks) for text in _wording(p)])
-        said = [p.description if p.is_request else p.subject or p.description for p in phrases]
+        said = [_wording(p)[2] if p.is_request else p.subject or p.description for p in phrases]
         return [
             self._query(phrase, look, with_landmarks=True)
             for phrase, look in zip(phrases, self.encoder.siglip_text(said), strict=True)
@@ -91,7 +92,9 @@ def _wording(phrase: Phrase) -> tuple[str, str, str]:
     if _names_its_wearer(phrase):
         return "person", f"person wearing {phrase.subject}", phrase.description
     name = "" if phrase.head in vocabulary.STAND_INS else phrase.name
-    return name, phrase.subject or "object", phrase.description
+    # "Under the clock" says nothing of how the book looks, and would draw attention to the clock.
+    is_placed = phrase.subject and {r.kind for r in phrase.relations[:1]} - set(LOOSE_RELATIONS)
+    return name, phrase.subject or "object", phrase.subject if is_placed else phrase.description
 
 
 def _names_its_wearer(phrase: Phrase) -> bool:

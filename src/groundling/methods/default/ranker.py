@@ -12,7 +12,7 @@ from groundling.errors import GroundlingError
 from groundling.language import Phrase, find_phrases
 from groundling.media.photos import Photo
 from groundling.methods.default.crops import crop_cue
-from groundling.methods.default.evidence import odds
+from groundling.methods.default.evidence import odds, weight_shapes
 from groundling.methods.default.instances import distinct_instances
 from groundling.methods.default.query import Query, QueryReader
 from groundling.methods.default.reasoning import Reasoner, Shortlist
@@ -21,6 +21,7 @@ from groundling.methods.ranking import Ranking, against_best_rival, sigmoid, wan
 from groundling.methods.settings import build_settings
 from groundling.storage import StoredModel
 
+BEHIND_THE_BEST = 0.4
 SMALL_AREA = 0.002  # about one of OWL-ViT's patches, as a share of the photo
 
 
@@ -31,8 +32,7 @@ class DefaultRanker:
         self.threshold = self.settings.threshold
         self.weights = stored.weights
         self.vocabulary = {name: row for row, name in enumerate(stored.facts.get("vocabulary", []))}
-        if len(self.weights.get("names.geometry", ())) != len(self.vocabulary):
-            raise GroundlingError(f"The weights in {stored.folder} do not fit its config.json.")
+        self.folder = stored.folder
 
     def phrases(self, caption: str) -> list[Phrase]:
         return find_phrases(caption)
@@ -55,6 +55,12 @@ class DefaultRanker:
         return rankings
 
     def _reasoner(self, regions: Regions) -> Reasoner:
+        widths = regions.semantic.shape[1], regions.appearance.shape[1]
+        shapes = weight_shapes(len(self.vocabulary), self.settings.rank, *widths)
+        if (self.weights or self.vocabulary) and shapes != {
+            k: v.shape for k, v in self.weights.items()
+        }:
+            raise GroundlingError(f"The weights in {self.folder} do not fit its config.json.")
         return Reasoner(regions, self.settings, self.weights, self.vocabulary)
 
     def _rank(self, photo: Photo, reasoner: Reasoner, query: Query) -> Ranking:
@@ -70,7 +76,7 @@ class DefaultRanker:
             presence = self._chance(found.evidence.max())
             scores = presence * against_best_rival(found.logits[order])
         return Ranking(
-            boxes[order],
+            reasoner.boxes(query, found.indices[order]),
             scores,
             candidates=regions.boxes[regions.choosable],
             cues={name: cue[order] for name, cue in found.cues.items()},
@@ -88,6 +94,8 @@ class DefaultRanker:
         evidence = (found.evidence + (context - context[kept[0]]).clip(max=0))[kept]
         # The one that most people would mean comes first, and speaks for the class.
         evidence[0] = evidence.max()
+        # Instances in one photo tend to be about equally clear, and parts and look-alikes less so.
+        evidence -= BEHIND_THE_BEST * (evidence[0] - evidence)
         order = np.argsort(-evidence, kind="stable")
         return kept[order], self._chance(evidence[order])
 

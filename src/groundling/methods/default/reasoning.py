@@ -7,18 +7,18 @@ import numpy as np
 
 from groundling.backbones.cache import Arrays
 from groundling.backbones.regions import Regions
-from groundling.boxes import suppress_overlaps
-from groundling.language import Phrase, Relation
+from groundling.boxes import iou, suppress_overlaps
+from groundling.language import Relation
 from groundling.methods.default import evidence as ev
 from groundling.methods.default.places import place_cue
 from groundling.methods.default.preferences import preference_cues, preferences_for
-from groundling.methods.default.query import Query, stack_queries
+from groundling.methods.default.query import LOOSE_RELATIONS, Query, stack_queries
 from groundling.methods.default.relations import between_fit, pair_fit
 from groundling.methods.default.settings import Settings
 from groundling.methods.ranking import Sighting, sigmoid, wants_all
 
 SHORTLIST, LANDMARK_SHORTLIST, MAX_INSTANCES = 16, 6, 150
-LOOSE_RELATIONS = ("has", "near", "on")
+SAME_THING_IOU = 0.55
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Reasoner:
     ) -> None:
         self.regions, self.settings = regions.widened(), settings
         self.weights, self.vocabulary = weights, vocabulary
-        self.features = ev.box_features(self.regions)
+        self.features, self.twins = ev.box_features(self.regions), ev.Twins(regions)
 
     def shortlist(self, query: Query) -> Shortlist:
         length = MAX_INSTANCES if wants_all(query.phrase) else SHORTLIST
@@ -53,6 +53,8 @@ class Reasoner:
         for relation, landmarks in zip(query.phrase.relations, query.landmarks, strict=False):
             if landmarks:
                 self._relate(found, relation, landmarks)
+            if landmarks and relation.kind != "has":  # a suit and its wearer share one box
+                found.cues["relation"] -= self._taken_for(landmarks, query)[found.indices]
         return found
 
     def _consider(self, query: Query, length: int, allowed: np.ndarray) -> Shortlist:
@@ -60,13 +62,17 @@ class Reasoner:
         settings, phrase = self.settings, query.phrase
         cues = self._evidence(query)
         evidence = ev.total(cues) - cues.get("expression", 0)
+        # OWL-ViT's logits fall as a text grows, which says nothing of whether the thing is there.
+        evidence += (cues["name"] * settings.words / (settings.name or 1) - cues["words"]).clip(0)
         if query.name:
-            kind = cues["name"] + cues["detector"] / 2 + cues["look"] / 4 + cues.get("field", 0)
+            kind = cues["name"] + cues["detector"] / 2 + cues.get("field", 0)
             shortfall = kind[allowed].max() - kind - settings.kind_margin
             cues["name"] = cues["name"] - settings.unlike * shortfall.clip(0)
         cues |= preference_cues(self.features, preferences_for(phrase), settings.preferences)
         if phrase.places:
             del cues["centre"]
+        if any(place.direction == "small" for place in phrase.places):
+            cues["size"] /= 3
 
         logits, pool = ev.total(cues), np.flatnonzero(allowed)
         pool = pool[np.argsort(-logits[pool], kind="stable")[: length + 200]]
@@ -84,8 +90,8 @@ class Reasoner:
         """Cues (N,), from the backbones and from what was learned."""
         stacked = stack_queries([query])
         cues = ev.evidence(self.features, stacked, self.settings)
-        for name, weight in ("name", self.settings.name), ("words", self.settings.words):
-            cues[name] = ev.borrow_owl_logits(cues[name], self.regions, weight)
+        for name, text in ("name", query.subject), ("words", query.description):
+            cues[name] = getattr(self.settings, name) * self._owl_logits(text)[0][:, None]
         if (row := self._vocabulary_row(query)) is not None:
             offsets = {part: self.weights[f"names.{part}"][row, None] for part in ev.GAINS}
             cues["field"] = ev.learned(self.features, offsets)
@@ -95,12 +101,39 @@ class Reasoner:
             )
         return {name: cue[:, 0] for name, cue in cues.items()}
 
+    def _owl_logits(self, text: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.twins.borrow(ev.owl_logits(self.features, text[None])[:, 0])
+
+    def boxes(self, query: Query, indices: np.ndarray) -> np.ndarray:
+        """(K, 4). Where both detectors boxed a thing, the answer lies between the two."""
+        boxes = self.regions.boxes[indices]
+        if not self.regions.choosable.all():
+            return boxes
+        twins = self.regions.boxes[self._owl_logits(query.subject)[1][indices]]
+        agree = iou(boxes, twins).diagonal() > SAME_THING_IOU
+        return boxes + self.settings.blend * agree[:, None].astype(np.float32) * (twins - boxes)
+
     def _vocabulary_row(self, query: Query) -> int | None:
         """What was learned of ships holds for a "rusty ship", but a hot dog is no dog."""
         words = query.name.split()
         is_class_of_its_own = query.classes.max() == 1
         endings = [" ".join(words[i:]) for i in range(1 if is_class_of_its_own else len(words))]
         return next((self.vocabulary[name] for name in endings if name in self.vocabulary), None)
+
+    def _taken_for(self, landmarks: Sequence[Query], target: Query) -> np.ndarray:
+        """(N,) a penalty on boxes that look more like a landmark than like the target.
+
+        The landmark's words are in the text too, so they would draw it towards their own box.
+        """
+
+        def likeness(query: Query) -> np.ndarray:
+            detected = query.classes[self.regions.label] * self.regions.confidence**2
+            return self._owl_logits(query.subject)[0] + self.settings.detector * detected
+
+        others = [likeness(mark) for mark in landmarks if mark.name not in ("", target.name)]
+        if not others or not target.name:
+            return np.zeros(len(self.regions))
+        return self.settings.landmark * (np.max(others, axis=0) - likeness(target) - 1).clip(0)
 
     def _relate(self, found: Shortlist, relation: Relation, landmarks: Sequence[Query]) -> None:
         """Favour the boxes that lie rightly to wherever the landmarks are likely to be."""

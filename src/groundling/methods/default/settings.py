@@ -1,29 +1,33 @@
 """The default method's settings. Cue weights are in logits; 0 turns a part off."""
 
+import math
 from dataclasses import dataclass
+
+from groundling.methods.schedule import require
 
 
 @dataclass(frozen=True)
 class Settings:
     # Evidence that a box holds the thing.
     name: float = 0.8  # OWL-ViT's logit for the target's own words
-    words: float = 0.9  # and for all that is said about it
+    words: float = 0.7  # and for all that is said about it
     look: float = 45.0  # SigLIP's cosine, pooled over the box
     detector: float = 4.5  # DETR saw something of this class there
     undetected: float = 1.5  # DETR knows this class, and did not
+    blend: float = 0.5  # how far DETR's box moves towards OWL-ViT's on the same thing
     crop: float = 75.0  # SigLIP's cosine on a crop, taken only on close calls
     close_call: float = 4.0  # how near the best a box must come to be cropped
 
     # What people tend to mean, of several things that fit.
     preferences: float = 1.0  # multiplies the weights in preferences.py
     unlike: float = 3.5  # no preference lets a box win that is clearly of another kind
-    kind_margin: float = 2.5
+    kind_margin: float = 3.0
 
     # Position words.
     across: float = 20.0
     down: float = 26.0
     depth: float = 9.0
-    scale: float = 6.0
+    scale: float = 9.0
     middle: float = 16.0
     flanked: float = 1.0
     ordinal: float = 10.0
@@ -34,6 +38,7 @@ class Settings:
     spatial: float = 4.0  # left of, under, between
     contact: float = 0.8  # with, holding, near
     negation: float = 3.0
+    landmark: float = 2.0  # against a box that is the landmark itself
 
     # Evidence into the chance that the thing is there.
     even_odds: float = -3.5
@@ -47,5 +52,12 @@ class Settings:
     extent: float = 1.0  # the loss that sets the teacher's box above its parts and surroundings
     self_training: float = 0.4  # the student's share in its own teacher
     min_auc: float = 0.8  # how well a learned name must tell held-out photos apart to be kept
+    min_visible: float = 0.33  # the share of mentions that must be of such names
+    min_gain: float = 0.35  # the share of the starting model's mistakes that they must mend
     adapter: bool = True  # learn from expressions, and not only from names
     rank: int = 32
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            least = -math.inf if name == "even_odds" else 1 if name == "rank" else 0
+            require(least <= value < math.inf, f"{name} must be a number from {least} up")
