@@ -47,9 +47,11 @@ def test_youcook2s_own_class_file(shared_data):
     assert (len(classes), classes[0], classes[-1]) == (67, ["bowl", "bowls"], ["they"])
 
 
-def test_captions_give_their_repeated_nouns():
-    icr = begun("icr", [["Fry the eggs in a pan."], ["Add an egg to the wok."]])
-    assert icr.facts["vocabulary"] == ["egg", "it", "them", "that", "they"]
+def test_captions_give_their_nouns():
+    texts = [["Fry the eggs in a pan."], ["Add an egg to the wok."]]
+    pronouns = ["it", "them", "that", "they"]
+    assert begun("icr", texts).facts["vocabulary"] == ["egg", "pan", "wok", *pronouns]
+    assert begun("icr", texts, min_mentions=2).facts["vocabulary"] == ["egg", *pronouns]
 
 
 def test_glove_words_keep_their_vectors_and_others_are_zero(tmp_path):

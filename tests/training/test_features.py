@@ -13,9 +13,10 @@ from groundling import GroundlingError
 from groundling.datasets import Source, read_dataset
 from groundling.datasets.truth import read_benchmark
 from groundling.evaluation.scoring import score
-from groundling.research.features import FeaturesAsker, open_features
+from groundling.research.asking import FeaturesAsker
 from groundling.research.protocols import train
 from groundling.research.reproduce import reproduce
+from groundling.training.features import open_features
 
 WORDS = ["bowl", "pan", "egg", "onion", "carrot", "potato", "lemon", "cup"]
 BOXES = np.array([[180 * n, 40, 180 * n + 170, 400] for n in range(4)], float)
@@ -88,7 +89,10 @@ def released(tmp_path):
         proposals = {}
         (folder := tmp_path / "roi_pooled_feat" / subset).mkdir(parents=True)
         for number, (words, places, features) in enumerate(scenes(count, seed)):
-            video, moved = f"{subset[0]}_{number}-x", [BOXES + [0, 300 * n, 0, 0] for n in (0, 1)]
+            video, moved = (
+                f"{subset[0]}_{number}-x",
+                [BOXES + np.array([0, 300 * n, 0, 0]) for n in (0, 1)],
+            )
             note = {"id": 3, "segment": [10, 12], "sentence": "add {} to {}".format(*words)}
             captions[video] = {"subset": subset, "annotations": [note]}
             tensor = torch.tensor(np.stack([features] * 2), dtype=torch.float32)

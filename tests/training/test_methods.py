@@ -115,6 +115,15 @@ def test_a_loaded_teacher_and_a_killed_run_give_the_same_student(data, tiny, tmp
         train(data, tmp_path / "c", method="icr", teacher=tmp_path / "teacher", settings={"eta": 1})
 
 
+def test_the_default_method_can_be_distilled(data, tiny, tmp_path):
+    plain = train(data, tmp_path / "plain", settings={"epochs": 1}, **tiny)
+    for teacher in (None, tmp_path / "plain"):
+        settings = {"epochs": 1, "eta": 50.0, "phi": 1.0}
+        student = train(data, tmp_path / "m", teacher=teacher, settings=settings, **tiny)
+        assert student.find(data / "burger.jpg", "the dog", threshold=0)
+        assert not np.array_equal(*(m.stored.weights["adapter.text"] for m in (plain, student)))
+
+
 def test_true_boxes_are_named_in_the_record_and_the_reports(data, tiny_backbones, tmp_path):
     command = ["train", data / "test.jsonl", "--out", tmp_path / "m", "--method", "icr"]
     command += ["--candidates", "truth", "--choose-by-accuracy", data, "--runtime", "torch"]

@@ -132,7 +132,7 @@ class Icr(WordMethod):
         return (wrong - right + self.settings.margin).relu().sum(dim=0).mean()
 
     def _pool(self, matches: Tensor, asked: Tensor, present: Tensor) -> Tensor:
-        """(B, F, Q, N) -> (B,): the mean over queries of their best regions, in their best frames."""
+        """(B, F, Q, N) -> (B,): the queries' mean, by their best regions in their best frames."""
         best = matches.masked_fill(~present[:, :, None], EXCLUDED).max(dim=3).values  # (B, F, Q)
         ranked = best.mT.sort(descending=True).values  # (B, Q, F)
         counts = (self.settings.visible * present.any(dim=2).sum(dim=1)).round().clamp(min=1)

@@ -25,9 +25,9 @@ from groundling.methods.base import Method, Schedule
 from groundling.methods.settings import build_settings
 from groundling.model import Model
 from groundling.progress import say
-from groundling.research.features import Features
-from groundling.research.protocols import asker
+from groundling.research.asking import asker
 from groundling.training.distillation import STUDENT_SEED, distil
+from groundling.training.features import Features
 from groundling.training.loop import CHECKPOINT_VERSION, fit
 from groundling.training.plan import Plan, make_plan
 from groundling.training.run import begin, on_supplied_features, snapshot

@@ -1,21 +1,18 @@
 """`train` with its research options. True boxes reach training through this file alone."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from groundling.datasets.truth import Benchmark, read_benchmark, true_candidates
 from groundling.errors import GroundlingError
-from groundling.evaluation.asking import Asker
-from groundling.evaluation.outcomes import Rank
-from groundling.evaluation.scoring import score
 from groundling.methods import method_class
 from groundling.methods.parts.regions import RegionMethod
 from groundling.model import Model
-from groundling.research.features import Features, FeaturesAsker, open_features
 from groundling.training import run
+from groundling.training.features import Features, open_features
 from groundling.training.plan import Protocol
 
 
@@ -52,28 +49,37 @@ def train(
             raise GroundlingError("Precomputed features need no other candidates, and no cluster.")
         name, supplied = "supplied", open_features(features, data)
     if name == "truth":
+        # Imported only when asked for: no other run so much as loads the readers of true boxes.
+        from groundling.datasets.truth import true_candidates
+
         given = true_candidates(data, split)
 
     protocol = Protocol(name, read=supplied.frames if supplied else None)
     if choose_by_accuracy is not None:
-        benchmark = read_benchmark(choose_by_accuracy, need_files=supplied is None)
-        if not benchmark.has_truth:
-            raise GroundlingError(f"{choose_by_accuracy} has no true boxes to choose an epoch by.")
-        boxes = true_candidates(choose_by_accuracy, benchmark.split) if name == "truth" else given
-        protocol = Protocol(
-            name,
-            lambda model: _accuracy(benchmark, asker(model, boxes, supplied)),
-            f"box accuracy on {benchmark.name} ({benchmark.split or 'all of the file'})",
-            protocol.read,
-        )
+        protocol = _by_accuracy(protocol, choose_by_accuracy, given, supplied)
     return run.train(
         data, out, method=method, split=split, candidates=given, protocol=protocol, **options
     )
 
 
-def asker(model: Model, given: Mapping[str, np.ndarray] | None, features: Features | None) -> Rank:
-    return FeaturesAsker(model, features) if features else Asker(model, given)
+def _by_accuracy(
+    protocol: Protocol,
+    data: str | PathLike,
+    given: Mapping[str, np.ndarray] | None,
+    features: Features | None,
+) -> Protocol:
+    from groundling.datasets.truth import read_benchmark, true_candidates
+    from groundling.evaluation.scoring import score
+    from groundling.research.asking import asker
 
+    benchmark = read_benchmark(data, need_files=features is None)
+    if not benchmark.has_truth:
+        raise GroundlingError(f"{data} has no true boxes to choose an epoch by.")
+    if protocol.candidates == "truth":
+        given = true_candidates(data, benchmark.split)
 
-def _accuracy(benchmark: Benchmark, rank: Rank) -> float:
-    return score(benchmark, rank, resamples=0).accuracy or 0.0
+    def accuracy(model: Model) -> float:
+        return score(benchmark, asker(model, given, features), resamples=0).accuracy or 0.0
+
+    name = f"box accuracy on {benchmark.name} ({benchmark.split or 'all of the file'})"
+    return replace(protocol, accuracy=accuracy, chosen_by=name)

@@ -24,8 +24,8 @@ from groundling.methods.base import Schedule
 from groundling.methods.parts.regions import WITHOUT_PRIORS
 from groundling.progress import say
 from groundling.research.experiments import Lab, Recipe, Test
-from groundling.research.features import open_features
 from groundling.research.tables import as_markdown, compare, summarise
+from groundling.training.features import open_features
 
 FORMAT, FORMAT_VERSION = "groundling-tables", 1
 

@@ -85,7 +85,12 @@ def train(
         )
         skipped = dataset.skipped + skipped
         report_skipped(skipped)
-        training, held_out = samples.split(schedule.held_out, seed)
+        try:
+            training, held_out = samples.split(schedule.held_out, seed)
+        except GroundlingError:
+            if not any(workspace.glob("*/*.checkpoint")):  # an earlier run may yet be resumed
+                shutil.rmtree(workspace)
+            raise
         place = workspace / digest(content, encoder.identity, protocol.chosen_by)
         history = _learn(learner, mentor, plan, training, held_out, seed, place, protocol)
 
@@ -152,8 +157,9 @@ def _teacher_for(student: Method, plan: Plan, items: Sequence[Item], seed: int) 
     if plan.teacher is None:
         return begin(plan.initial, items, student.encoder, seed)
     # The two read the same prepared samples, which a teacher of other words would misread.
-    seen = plan.teacher.backbones.pinned(), plan.teacher.facts
-    if seen != (plan.initial.backbones.pinned(), student.facts):
+    # The default method attends without its vocabulary.
+    same_words = plan.teacher.method == "default" or plan.teacher.facts == student.facts
+    if not same_words or plan.teacher.backbones.pinned() != plan.initial.backbones.pinned():
         raise GroundlingError(
             f"The teacher in {plan.teacher.folder} has other backbones, features or words than "
             "this run. Train it on the same data."
@@ -176,7 +182,7 @@ def _learn(
         begun = [digest(array.tobytes()) for each in methods for array in each.weights().values()]
         schedule = plan.schedule if methods[0] is learner else plan.teacher_schedule
         run = digest(CHECKPOINT_VERSION, learner.settings, begun, schedule, seed)
-        return folder / f"{run}.safetensors"
+        return folder / f"{run}.checkpoint"
 
     def measure(method: Method) -> float:
         assert protocol.accuracy

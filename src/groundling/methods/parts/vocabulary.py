@@ -22,6 +22,7 @@ from groundling.methods.settings import build_settings
 from groundling.storage import StoredModel
 
 PRONOUNS = ("it", "them", "that", "they")
+SMALL_SET = 200  # samples
 ALL = slice(None)
 BY_FRAME = ("boxes", "regions", "hint_boxes", "present")
 UNKNOWN = -1  # the class of a word outside the vocabulary, and of padding
@@ -31,7 +32,7 @@ UNKNOWN = -1  # the class of a word outside the vocabulary, and of padding
 class WordSettings(RegionSettings):
     width: int = 128
     classes: str = ""  # a class file; without one, the vocabulary is the captions' nouns
-    min_mentions: int = 2  # of a noun, for it to enter the vocabulary
+    min_mentions: int = 0  # for a noun to enter the vocabulary; 0 means 2, or 1 in a small set
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -165,6 +166,7 @@ def read_classes(path: Path) -> list[list[str]]:
 
 
 def _common_nouns(texts: Sequence[Sequence[str]], min_mentions: int) -> list[str]:
+    min_mentions = min_mentions or (1 if len(texts) < SMALL_SET else 2)
     mentions = Counter(p.head for said in texts for text in said for p in find_phrases(text))
     return [noun for noun, count in mentions.most_common() if noun and count >= min_mentions]
 

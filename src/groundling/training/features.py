@@ -2,8 +2,7 @@
 
 import math
 import pickle
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from os import PathLike
@@ -17,13 +16,9 @@ import torch
 from groundling.backbones.cache import digest
 from groundling.datasets.example import Source
 from groundling.datasets.research.youcook2 import caption_files, read_segments
-from groundling.datasets.truth import Case
 from groundling.errors import GroundlingError
-from groundling.evaluation.asking import target_phrases
-from groundling.evaluation.outcomes import NO_ANSWER, Answer, UnreadableCase
 from groundling.media.text_files import expecting, os_errors, read_text
 from groundling.methods.parts.regions import SuppliedFrame
-from groundling.model import Model
 
 RELEASED_WIDTH = 720  # of the frames that YouCook2-BB's proposals were found in
 
@@ -120,32 +115,6 @@ def open_features(folder: str | PathLike, data: str | PathLike) -> Features:
         raise GroundlingError(f"There is no folder of features at {folder}.")
     is_released = (folder / "roi_box").is_dir()
     return ReleasedYouCook2(folder, Path(data)) if is_released else Features(folder)
-
-
-class FeaturesAsker:
-    """An `evaluation.Rank` for a model that reads precomputed features."""
-
-    def __init__(self, model: Model, features: Features) -> None:
-        self.model, self.features = model, features
-
-    def __call__(self, case: Case) -> Sequence[Answer]:
-        try:
-            phrases = target_phrases(case.example.text, case.targets)
-            stretch = self.features.stretch(case.example.source)
-        except GroundlingError as error:
-            raise UnreadableCase(str(error)) from error
-        on_frame = defaultdict(list)
-        for index, target in enumerate(case.targets):
-            if target.time is None and len(stretch.times) > 1:
-                raise UnreadableCase('with precomputed features, a box in a clip needs a "time"')
-            on_frame[target.time or 0.0].append(index)
-        scale = np.tile(case.official_scale, 2) if self.features.in_official_frame else 1
-        answers = [NO_ANSWER] * len(case.targets)
-        for time, indices in on_frame.items():
-            rankings = self.model.rank(stretch.at(time), [phrases[index] for index in indices])
-            for index, found in zip(indices, rankings, strict=True):
-                answers[index] = Answer(found.boxes / scale, found.scores, found.candidates / scale)
-        return answers
 
 
 def _read_tensor(path: Path) -> np.ndarray:
