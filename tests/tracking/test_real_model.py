@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from groundling.boxes import iou
+from groundling.media.clips import stream_frames
 
 SIDE = 150
 
@@ -59,3 +60,13 @@ def test_a_plural_follows_both_bears(real_model, stage):
     matches = list(real_model.track(clip, "teddy bears", fps=10))
     assert [match.frame for match in matches] == sorted([*range(9)] * 2)
     assert len({(match.track_id, match.box[1] < 150) for match in matches}) == 2
+
+
+def test_no_box_stays_behind_on_the_path_when_a_real_dog_runs_off(real_model, shared_data):
+    frames = stream_frames(shared_data / "everyday" / "dog.mp4", end=4.1)
+    small = (frame.photo.pixels().reduce(2) for frame in frames)
+    matches = list(real_model.track(small, "the dog"))
+    shown = {match.frame for match in matches}
+    assert shown >= {*range(62), *range(108, 122)}
+    assert not shown & set(range(78, 97))  # the dog is out of the picture
+    assert {match.track_id for match in matches} == {1}

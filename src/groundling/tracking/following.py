@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from groundling.boxes import Box, iou
+from groundling.boxes import Box
 from groundling.errors import GroundlingError
 from groundling.language import Phrase, parse_expression
 from groundling.match import Match
@@ -93,13 +93,8 @@ class _Follower:
             kept = int((ranking.scores >= CARRY_ON * self.threshold).sum())
         boxes = ranking.boxes[:kept] / (photo.size * 2)
         regions = self.model.encoder.regions(photo)
-        looks = regions.appearance[iou(boxes, regions.boxes).argmax(axis=1)]
         return Sightings(
-            boxes,
-            ranking.scores[:kept],
-            looks.astype(np.float32),
-            self.threshold,
-            wants_all(self.phrase),
+            boxes, ranking.scores[:kept], regions, self.threshold, wants_all(self.phrase)
         )
 
     def _settle(self, frames: list[Placed]) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from groundling.backbones.regions import Regions
 from groundling.boxes import area, intersection, iou
 
 # Cosines between SigLIP's vectors for two boxes. One person's, a sample apart, are 0.9 to 0.99;
@@ -25,9 +26,18 @@ class Sightings:
 
     boxes: np.ndarray  # (K, 4) shares, best first
     scores: np.ndarray  # (K,)
-    looks: np.ndarray  # (K, E) unit vectors
+    regions: Regions  # of the whole frame
     threshold: float
     every_instance: bool  # or else one thing is asked for, and the boxes compete for it
+
+    def looks_at(self, boxes: np.ndarray) -> np.ndarray:
+        """(M, 4) -> (M, E) unit vectors, each from the region that best fits the box."""
+        nearest = iou(boxes.clip(0, 1), self.regions.boxes).argmax(axis=1)
+        return self.regions.appearance[nearest].astype(np.float32)
+
+    @cached_property
+    def looks(self) -> np.ndarray:
+        return self.looks_at(self.boxes)
 
     @cached_property
     def backing(self) -> np.ndarray:
@@ -106,6 +116,12 @@ def link(expected: Expectations, seen: Sightings) -> dict[int, int]:
         if row not in links and not is_taken[column]:
             links[row] = column
             is_taken |= seen.repeats[column]
+    # A track that fell behind its thing reaches only a loose box on it, which leads to the best.
+    for row, column in links.items():
+        best = int(seen.on_one_thing[column].argmax())
+        if seen.are_contenders[best] and not (seen.are_contenders[column] or is_taken[best]):
+            links[row] = best
+            is_taken |= seen.repeats[best]
     return links
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from groundling.boxes import iou
 from groundling.tracking.linking import (
+    ALIKE,
     CARRY_ON,
     MIN_OVERLAP,
     SAME,
@@ -45,6 +46,9 @@ class Track:
         elif backing < CARRY_ON * seen.threshold:
             self.credit = max(self.credit - 1, 0)
         if index is None:
+            # Pixels alone can lead a box onto the background, which they then follow very well.
+            if seen.looks_at(self.box[None])[0] @ self.look < ALIKE:
+                self.credit = 0
             return
         if seen.are_contenders[index] and seen.scores[index] >= seen.threshold:
             self.score = float(seen.scores[index])
@@ -72,12 +76,13 @@ class Tracker:
             index = links.get(track)
             end = None if index is None else seen.boxes[index]
             boxes, shows = _between(stretch, ahead.get(track), end)
+            track.box = boxes[-1]
             if track in merged:
                 track.sighting = None
             else:
                 track.observe(seen, index)
                 track.velocity = _last_velocity(stretch, boxes, shows)
-            track.box, track.is_visible = boxes[-1], bool(shows[-1] and track.credit)
+            track.is_visible = bool(shows[-1] and track.credit)
             for position in np.flatnonzero(shows):
                 frames[position][track] = boxes[position], track.score
 
