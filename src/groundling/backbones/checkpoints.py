@@ -80,7 +80,7 @@ class Checkpoint:
 
 
 def _content_hash(folder: Path) -> str:
-    """Hashing gigabytes takes seconds, so the result is kept until a file's size or time changes."""
+    """Hashing gigabytes takes seconds, so the result is kept until a file is touched."""
     files = sorted(file for pattern in HUB_FILES for file in folder.resolve().glob(pattern))
     stamps = [(str(file), file.stat().st_size, file.stat().st_ctime_ns) for file in files]
     note = home() / "hashes" / digest(stamps)

@@ -26,7 +26,6 @@ PREPROCESSING_VERSION = 1
 
 MAX_DETECTIONS = 32
 MIN_DETECTION_CONFIDENCE = 0.1
-REMEMBERED_BYTES = 128 * 2**20
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,11 @@ class Encoder:
     """The frozen backbones. Each loads on first use, so cached features need none of them."""
 
     def __init__(
-        self, backbones: Backbones, runtime: Runtime, cache: FeatureCache | None = None
+        self,
+        backbones: Backbones,
+        runtime: Runtime,
+        cache: FeatureCache | None = None,
+        remembered_bytes: int = 128 * 2**20,
     ) -> None:
         self.backbones, self.runtime, self.cache = backbones, runtime, cache
         self._owl_text = TextEncoder("owl", backbones.owl, runtime)
@@ -56,7 +59,7 @@ class Encoder:
         self._networks: dict[str, Network] = {}
         self._scenes: LRUCache[tuple[str, View], _Scene] = LRUCache(4)
         self._recent: LRUCache[str, Arrays] = LRUCache(
-            REMEMBERED_BYTES, lambda arrays: sum(array.nbytes for array in arrays.values())
+            remembered_bytes, lambda arrays: sum(array.nbytes for array in arrays.values())
         )
         self._lock = threading.RLock()
 

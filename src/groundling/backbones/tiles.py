@@ -1,6 +1,7 @@
 """A closer look at a large photo, for things too small to see in the whole."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,8 @@ TILE_SIDE = 1_100
 MAX_TILES_A_SIDE = 4
 OVERLAP = 0.15
 KEPT_A_TILE = 150
+SURROUNDINGS = 3.5  # a close-up's side, in sides of its box
+MIN_CLOSE_UP_SIDE = 200
 
 
 def worth_tiling(photo: Photo) -> bool:
@@ -33,15 +36,24 @@ def tile_views(size: tuple[int, int]) -> list[View]:
     return [(x1, y1, x2, y2) for y1, y2 in spans(size[1]) for x1, x2 in spans(size[0])]
 
 
-def tiled_regions(encoder: Encoder, photo: Photo) -> Regions:
-    """The whole photo's regions, then the most object-like of each tile's."""
+def view_around(box: np.ndarray, size: tuple[int, int]) -> View:
+    """A square view that shows a small box (4,) at a comfortable size."""
+    side = max(SURROUNDINGS * ((box[2:] - box[:2]) * size).max(), MIN_CLOSE_UP_SIDE)
+    extent = (side / np.array(size)).clip(max=1)
+    start = ((box[:2] + box[2:] - extent) / 2).clip(0, 1 - extent)
+    x1, y1, x2, y2 = np.concatenate([start, start + extent]).tolist()
+    return x1, y1, x2, y2
+
+
+def regions_with(encoder: Encoder, photo: Photo, views: Sequence[View]) -> Regions:
+    """The whole photo's regions, then the most object-like of each view's."""
     parts = [encoder.regions(photo)]
-    for view in tile_views(photo.size):
+    for view in views:
         tile, corners = encoder.regions(photo, view), np.array(view)
         # A box that reaches a cut holds part of something, which another view has whole.
         is_cut = (corners > 1e-6) & (corners < 1 - 1e-6)
         tile = tile[~((np.abs(tile.boxes - [0, 0, 1, 1]) < 0.01) & is_cut).any(axis=1)]
-        tile = tile[np.argsort(-tile.objectness, kind="stable")[:KEPT_A_TILE]]
+        tile = tile[np.lexsort([-tile.objectness, -tile.confidence])[:KEPT_A_TILE]]
         boxes = np.tile(corners[:2], 2) + tile.boxes * np.tile(corners[2:] - corners[:2], 2)
         parts.append(replace(tile, boxes=boxes.clip(0, 1).astype(np.float32)))
     return join(parts)

@@ -6,12 +6,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
-from cachetools import LRUCache
-
 from groundling.backbones.cache import Arrays, FeatureCache
-from groundling.backbones.checkpoints import Backbones
 from groundling.backbones.encoder import Encoder
-from groundling.backbones.runtime import Runtime, choose_runtime
+from groundling.backbones.runtime import choose_runtime
 from groundling.backbones.views import SHORTEST_SIDE
 from groundling.datasets.example import Source
 from groundling.datasets.frames import Frame, read_frames
@@ -26,6 +23,7 @@ from groundling.storage import StoredModel
 from groundling.streams import batched, read_ahead
 
 MAX_FRAMES = 8  # in one job, and so in memory at once
+REMEMBERED_BYTES = 24 * 2**20  # for one job: the features of its frames, or of a photo's tiles
 
 
 @dataclass(frozen=True)
@@ -52,16 +50,11 @@ class _ReadOnlyCache(FeatureCache):
         pass
 
 
-class _OnePassEncoder(Encoder):
-    """No photo is seen twice, so it remembers only the batch in hand, and memory stays flat."""
-
-    def __init__(self, backbones: Backbones, runtime: Runtime) -> None:
-        super().__init__(backbones, runtime, _ReadOnlyCache())
-        self._recent = LRUCache(runtime.batch_size * MAX_FRAMES)
-
-
 def labelling_model(stored: StoredModel, runtime: str | None) -> Model:
-    return Model(stored, _OnePassEncoder(stored.backbones, choose_runtime(runtime)))
+    # No photo is seen twice, so only the batch in hand is remembered, and memory stays flat.
+    chosen = choose_runtime(runtime)
+    memory = chosen.batch_size * REMEMBERED_BYTES
+    return Model(stored, Encoder(stored.backbones, chosen, _ReadOnlyCache(), memory))
 
 
 class Labeller:

@@ -263,7 +263,10 @@ class Reader:
             owner, link = between
         elif listed and self.last_link:  # "wearing a hat and *a scarf*"
             owner, earlier = self.last_link
-            link = Link(earlier.words, earlier.kind, earlier.negated)
+            # "No hat or scarf" lacks both, but "no dogs and a cat" has the cat.
+            begins_anew = chunk.words[0] in ("a", "an") and "and" in joint.words("CONJ")
+            is_negated = earlier.negated and (earlier.words == "without" or not begins_anew)
+            link = Link(earlier.words, earlier.kind, is_negated)
             if link.negated and joint:
                 self.denied.update(range(joint[0].first, chunk.last))
         elif listed and chunk.head not in v.CLOTHES:

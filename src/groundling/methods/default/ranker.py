@@ -6,7 +6,8 @@ import numpy as np
 
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.regions import Regions
-from groundling.backbones.tiles import tiled_regions, worth_tiling
+from groundling.backbones.tiles import regions_with, tile_views, view_around, worth_tiling
+from groundling.backbones.views import View
 from groundling.boxes import area
 from groundling.errors import GroundlingError
 from groundling.language import Phrase, find_phrases
@@ -41,18 +42,29 @@ class DefaultRanker:
         self, photo: Photo, phrases: Sequence[Phrase], given: np.ndarray | None
     ) -> list[Ranking]:
         whole = self._reasoner(self.encoder.regions(photo, given=given))
-        tiled = None
         rankings = []
         for query in self.read_queries(phrases):
             ranking = self._rank(photo, whole, query)
-            is_hard_to_see = (
-                ranking.scores[0] < self.threshold or area(ranking.boxes[0]) < SMALL_AREA
-            )
-            if is_hard_to_see and given is None and worth_tiling(photo):
-                tiled = tiled or self._reasoner(tiled_regions(self.encoder, photo))
-                ranking = self._rank(photo, tiled, query)
+            is_clear = ranking.scores[0] >= self.threshold and area(ranking.boxes[0]) > SMALL_AREA
+            if not is_clear and given is None and worth_tiling(photo):
+                ranking = self._look_closer(photo, query)
             rankings.append(ranking)
         return rankings
+
+    def _look_closer(self, photo: Photo, query: Query) -> Ranking:
+        """Search tile by tile. If that finds only a hint, take a close-up of it."""
+
+        def search(views: list[View]) -> Ranking:
+            reasoner = self._reasoner(regions_with(self.encoder, photo, views))
+            reasoner.prefers_large = False  # a large one would have shown in the whole photo
+            return self._rank(photo, reasoner, query)
+
+        tiles = tile_views(photo.size)
+        ranking = search(tiles)
+        small = ranking.boxes[area(ranking.boxes) < 4 * SMALL_AREA]
+        if ranking.scores[0] >= self.threshold or not len(small):
+            return ranking
+        return search([*tiles, view_around(small[0], photo.size)])
 
     def _reasoner(self, regions: Regions) -> Reasoner:
         widths = regions.semantic.shape[1], regions.appearance.shape[1]
@@ -74,7 +86,7 @@ class DefaultRanker:
         else:
             order = np.argsort(-found.logits, kind="stable")
             presence = self._chance(found.evidence.max())
-            scores = presence * against_best_rival(found.logits[order])
+            scores = presence * against_best_rival(self.settings.decisiveness * found.logits[order])
         return Ranking(
             reasoner.boxes(query, found.indices[order]),
             scores,

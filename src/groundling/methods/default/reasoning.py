@@ -43,6 +43,7 @@ class Reasoner:
     ) -> None:
         self.regions, self.settings = regions.widened(), settings
         self.weights, self.vocabulary = weights, vocabulary
+        self.prefers_large = True
         self.features, self.twins = ev.box_features(self.regions), ev.Twins(regions)
 
     def shortlist(self, query: Query) -> Shortlist:
@@ -71,7 +72,7 @@ class Reasoner:
         cues |= preference_cues(self.features, preferences_for(phrase), settings.preferences)
         if phrase.places:
             del cues["centre"]
-        if any(place.direction == "small" for place in phrase.places):
+        if not self.prefers_large or any(place.direction == "small" for place in phrase.places):
             cues["size"] /= 3
 
         logits, pool = ev.total(cues), np.flatnonzero(allowed)

@@ -16,7 +16,7 @@ class Settings:
     undetected: float = 1.5  # DETR knows this class, and did not
     blend: float = 0.5  # how far DETR's box moves towards OWL-ViT's on the same thing
     crop: float = 75.0  # SigLIP's cosine on a crop, taken only on close calls
-    close_call: float = 4.0  # how near the best a box must come to be cropped
+    close_call: float = 3.0  # how near the best a box must come to be cropped
 
     # What people tend to mean, of several things that fit.
     preferences: float = 1.0  # multiplies the weights in preferences.py
@@ -41,8 +41,9 @@ class Settings:
     landmark: float = 2.0  # against a box that is the landmark itself
 
     # Evidence into the chance that the thing is there.
-    even_odds: float = -3.5
+    even_odds: float = -2.5
     confidence: float = 0.9
+    decisiveness: float = 0.4  # the log-odds that a lead of one logit over a rival is worth
     threshold: float = 0.35
 
     # Learning.

@@ -45,7 +45,7 @@ def trust_in_names(
 def _ranking_errors(
     held_out: Sequence[Inputs], weights: Weights, settings: Settings
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each name: its mentions' summed chance of losing to a photo without it, and their count."""
+    """By name: the summed chance that a mention loses to a photo without it, and the count."""
     errors, mentions = np.zeros((2, len(weights["names.geometry"])))
     batches = max(len(held_out) // BATCH_SIZE, 1)
     for first in range(batches):
