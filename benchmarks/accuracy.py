@@ -117,7 +117,7 @@ def ablations():
 
 
 def absent():
-    """COCO's own labels say which classes a photo lacks. They only score; nothing trains on them."""
+    """COCO's own labels say which classes a photo lacks. Nothing trains on them."""
     coco = json.loads((DATA / "refcoco/refcoco/instances.json").read_text())
     classes = {category["id"]: category["name"] for category in coco["categories"]}
     files = {image["id"]: image["file_name"] for image in coco["images"]}

@@ -123,7 +123,7 @@ def labelling(stock, photos, folder):
 
 
 def peak_memory(*command, **options):
-    """Seconds and gigabytes of one process. It is started by a small one, as Linux passes peaks on."""
+    """Seconds and gigabytes of one process. A small one starts it, as children inherit peaks."""
     launcher = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
