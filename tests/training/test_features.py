@@ -176,7 +176,7 @@ def test_reproduce_agrees_with_train_and_never_repeats_a_run(photos_gone, tmp_pa
     seeds = rows["icr"][photos_gone.name]["micro"]["seeds"]
     assert seeds[1] == 100 * accuracy(model, photos_gone, photos_gone)
     assert f"|icr|{np.mean(seeds):.1f} ± {np.std(seeds, ddof=1):.1f}|" in page
-    assert {"largest box", "dvsa, shuffled texts", "icr, 3 iterations"} <= set(rows)
+    assert {"largest box", "dvsa, shuffled texts", "icr, iterations = 3"} <= set(rows)
 
     monkeypatch.setattr("groundling.research.experiments.fit", None)
     assert reproduce(photos_gone.parent, tmp_path / "out", seeds=2, **options) == page

@@ -115,13 +115,22 @@ def test_a_loaded_teacher_and_a_killed_run_give_the_same_student(data, tiny, tmp
         train(data, tmp_path / "c", method="icr", teacher=tmp_path / "teacher", settings={"eta": 1})
 
 
-def test_the_default_method_can_be_distilled(data, tiny, tmp_path):
-    plain = train(data, tmp_path / "plain", settings={"epochs": 1}, **tiny)
+def test_the_default_method_can_be_distilled(data, tiny, tmp_path, monkeypatch):
+    real, added = distillation.distilled_loss, []
+
+    def watched(student, batch, **settings):
+        loss = real(student, batch, **settings)
+        added.append((loss - student.loss(batch)).item())
+        return loss
+
+    monkeypatch.setattr(distillation, "distilled_loss", watched)
+    train(data, tmp_path / "plain", settings={"epochs": 1}, **tiny)
+    assert not added
     for teacher in (None, tmp_path / "plain"):
-        settings = {"epochs": 1, "eta": 50.0, "phi": 1.0}
+        settings = {"epochs": 1, "eta": 5.0, "phi": 1.0}
         student = train(data, tmp_path / "m", teacher=teacher, settings=settings, **tiny)
         assert student.find(data / "burger.jpg", "the dog", threshold=0)
-        assert not np.array_equal(*(m.stored.weights["adapter.text"] for m in (plain, student)))
+    assert len(added) == 6 and min(added) > 0 and added[:3] == added[3:]
 
 
 def test_true_boxes_are_named_in_the_record_and_the_reports(data, tiny_backbones, tmp_path):

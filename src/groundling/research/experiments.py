@@ -57,7 +57,7 @@ class Recipe:
     method: str
     settings: Mapping[str, Any] = field(default_factory=dict)
     shuffled: bool = False  # a control: each photo gets the texts of another
-    largest_box: bool = False  # a control: no learning, and the largest of the method's candidates
+    control: str = ""  # no learning: pick the "largest" candidate, or that with the best "hints"
 
 
 class Lab:
@@ -96,9 +96,9 @@ class Lab:
                 RESULT_VERSION, CHECKPOINT_VERSION, data, family, settings, schedule, seed
             )
 
-        path = self.folder / f"{digest(name(plan.schedule), test, recipe.largest_box)}.json"
+        path = self.folder / f"{digest(name(plan.schedule), test, recipe.control)}.json"
         if not path.exists():
-            say(f"{recipe}, seed {seed}, on {test.data.name} {test.split or ''}")
+            say(f"Running {recipe.method} with seed {seed}, for {test.data.name}.")
             if data not in self._prepared:
                 self._prepared[data] = self._prepare(plan, recipe, test, truth, data)
             model = self._train(plan, recipe, *self._prepared[data], seed, name)
@@ -150,7 +150,9 @@ class Lab:
             return self.workspace / f"{name(schedule)}.safetensors"
 
         method = fresh(seed)
-        if not recipe.largest_box:
+        if recipe.control == "hints":  # a weight so large that nothing else counts
+            method.get_parameter("hint_weight").data.fill_(1e4)
+        if not recipe.control:
             first = plan.teacher_schedule if schedule.eta else schedule
             fit(method, training, held_out, first, seed, checkpoint(first))
             if schedule.eta:
@@ -162,7 +164,9 @@ class Lab:
         features = self.features_for(test.data)
         benchmark = self._benchmark(test.data, split=test.split, need_files=not features)
         rank = asker(model, self._true_boxes(test.data) if truth else None, features)
-        report = score(benchmark, _largest(rank) if recipe.largest_box else rank, resamples=0)
+        if recipe.control == "largest":
+            rank = _largest(rank)
+        report = score(benchmark, rank, resamples=0)
         trials = as_trials(report.outcomes, RULES[benchmark.protocol])
         return {
             "micro": report.accuracy,

@@ -28,6 +28,7 @@ from groundling.research.tables import as_markdown, compare, summarise
 from groundling.training.features import open_features
 
 FORMAT, FORMAT_VERSION = "groundling-tables", 1
+_HINTS_ALONE = "hints alone"
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,17 @@ class Table:
     everywhere: Sequence[str] = ()  # the rows that fill every column, and not just the first
 
 
+def _unlearned(method: str) -> dict[str, Recipe]:
+    """Choices among a method's candidates that need no training."""
+    return {
+        "largest box": Recipe(method, control="largest"),
+        _HINTS_ALONE: Recipe(method, control="hints"),
+    }
+
+
 def _with_controls(rows: dict[str, Recipe]) -> dict[str, Recipe]:
-    first = next(iter(rows.values()))
     shuffled = {f"{name}, shuffled texts": replace(r, shuffled=True) for name, r in rows.items()}
-    return {"largest box": replace(first, largest_box=True), **rows, **shuffled}
+    return _unlearned(next(iter(rows))) | rows | shuffled
 
 
 def _without_priors(rows: dict[str, Recipe]) -> dict[str, Recipe]:
@@ -55,8 +63,8 @@ def _without_priors(rows: dict[str, Recipe]) -> dict[str, Recipe]:
 
 _TRIADS = {"dtmr": Recipe("dtmr"), "dtmr-kd": Recipe("dtmr-kd")}
 _WORDS = {name: Recipe(name) for name in ("grounder", "dvsa", "icr")}
-_DEPTHS = {f"icr, {n} iterations": Recipe("icr", {"iterations": n}) for n in (0, 1, 3)}
-_MAIN_ROWS = ("largest box", *_TRIADS)
+_DEPTHS = {f"icr, iterations = {n}": Recipe("icr", {"iterations": n}) for n in (0, 1, 3)}
+_MAIN_ROWS = ("largest box", _HINTS_ALONE, *_TRIADS)
 
 TABLES = {
     "truth": Table(
@@ -70,12 +78,12 @@ TABLES = {
         "Context reasoning and its baselines",
         _with_controls(_WORDS)
         | _DEPTHS
-        | _without_priors(_WORDS | {"icr, 0 iterations": _DEPTHS["icr, 0 iterations"]}),
+        | _without_priors(_WORDS | {"icr, iterations = 0": _DEPTHS["icr, iterations = 0"]}),
         [
-            ("icr", "icr, 0 iterations"),
+            ("icr", "icr, iterations = 0"),
             ("icr", "dvsa"),
             ("icr", "largest box"),
-            ("icr, no priors", "icr, 0 iterations, no priors"),
+            ("icr, no priors", "icr, iterations = 0, no priors"),
         ],
         on_video=True,
     ),
@@ -98,7 +106,7 @@ TABLES = {
     ),
     "detected": Table(
         "Triads, with detected candidates",
-        {"largest box": Recipe("dtmr", largest_box=True), **_TRIADS},
+        _unlearned("dtmr") | _TRIADS,
         [("dtmr-kd", "dtmr")],
         everywhere=_MAIN_ROWS,
     ),
@@ -137,7 +145,8 @@ def reproduce(
     recipes = [recipe for table in possible.values() for recipe in table.rows.values()]
     if unknown := set(settings or {}).difference(*map(_setting_names, recipes)):
         raise GroundlingError(f"No method in these tables has the setting '{min(unknown)}'.")
-    if features is not None:  # they bring their own candidates
+    if features is not None:  # they bring their own candidates, and have no hints
+        settings = {**(settings or {}), "hints": False}
         possible = {
             name: replace(table, truth=False, title=f"{table.title} (precomputed features)")
             for name, table in possible.items()
@@ -170,7 +179,10 @@ def _fill(
     table: Table, tests: dict[str, Test], lab: Lab, seeds: int, settings: Mapping[str, Any]
 ) -> dict[str, Any]:
     results: dict[str, dict[str, list]] = {}
+    has_hints = not lab.preset and settings.get("hints", True)
     for label, recipe in table.rows.items():
+        if label == _HINTS_ALONE and not has_hints:
+            continue
         count = len(tests) if table.on_video or label in table.everywhere else 1
         for column, test in list(tests.items())[:count]:
             classes = annotation_files(test.training, "class_file.csv")
@@ -179,7 +191,7 @@ def _fill(
             changed = replace(recipe, settings={**own, **recipe.settings})
             results.setdefault(label, {})[column] = [
                 lab.result(changed, test, table.truth, seed)
-                for seed in range(1 if recipe.largest_box else seeds)
+                for seed in range(1 if recipe.control else seeds)
             ]
     return {
         "title": table.title,
