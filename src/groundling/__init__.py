@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from groundling.match import Match as Match
     from groundling.model import Model as Model
     from groundling.model import load as load
-    from groundling.training.run import train as train
+    from groundling.research.protocols import train as train
 
 silence_telemetry()
 
@@ -25,7 +25,7 @@ _HOMES = {
     "label": "labelling.run",
     "load": "model",
     "to_detections": "export.detections",
-    "train": "training.run",
+    "train": "research.protocols",
 }
 __all__ = ["GroundlingError", *_HOMES]
 

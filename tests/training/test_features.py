@@ -9,11 +9,8 @@ import pytest
 import torch
 from media.numbered_clips import numbered_clip
 
-from groundling import GroundlingError
+from groundling import GroundlingError, evaluate
 from groundling.datasets import Source, read_dataset
-from groundling.datasets.truth import read_benchmark
-from groundling.evaluation.scoring import score
-from groundling.research.asking import FeaturesAsker
 from groundling.research.protocols import train
 from groundling.research.reproduce import reproduce
 from groundling.training.features import open_features
@@ -55,8 +52,7 @@ def photos_gone(tmp_path_factory):
 
 
 def accuracy(model, data, features):
-    asker = FeaturesAsker(model, open_features(features, data))
-    return score(read_benchmark(data, need_files=False), asker).accuracy
+    return evaluate(data, model, features=features).accuracy
 
 
 @pytest.mark.parametrize("method", ["dtmr", "dtmr-kd", "icr", "grounder", "dvsa"])

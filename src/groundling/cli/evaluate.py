@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import groundling
-from groundling.cli import options
+from groundling.cli import options, train
 
 
 def evaluate(
@@ -30,6 +30,7 @@ def evaluate(
     mean_ap: Annotated[
         bool, typer.Option("--map/--no-map", help="Work out mAP, where phrases are class names.")
     ] = True,
+    features: train.Features = None,
     split: options.Split = None,
     text_column: options.TextColumn = None,
     file_column: options.FileColumn = None,
@@ -42,6 +43,7 @@ def evaluate(
         data,
         model,
         candidates=candidates,
+        features=features,
         split=split,
         predictions=predictions,
         draw=draw,

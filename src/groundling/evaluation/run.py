@@ -12,7 +12,7 @@ from groundling.datasets.truth import Benchmark, read_benchmark, true_candidates
 from groundling.errors import GroundlingError
 from groundling.evaluation.asking import Asker
 from groundling.evaluation.detection import classes_are_queries
-from groundling.evaluation.outcomes import as_trials
+from groundling.evaluation.outcomes import Rank, as_trials
 from groundling.evaluation.outputs import (
     SUBMISSION_NAMES,
     check_file,
@@ -32,6 +32,7 @@ def evaluate(
     model: Model | str | PathLike | None = None,
     *,
     candidates: str = "detected",
+    features: str | PathLike | None = None,
     split: str | None = None,
     predictions: str | PathLike | None = None,
     draw: str | PathLike | None = None,
@@ -46,20 +47,37 @@ def evaluate(
 
     `candidates="truth"` has it choose among each photo's annotated boxes. `predictions` and
     `submission` name files to write, and `draw` a folder for pictures. `mean_ap=False` saves the
-    time that mAP takes on a detection set.
+    time that mAP takes on a detection set. `features` is a folder of precomputed proposals and
+    features, for a model that learned from such.
     """
     if candidates not in ("detected", "truth"):
         raise GroundlingError(f"The candidates are 'detected' or 'truth', not {candidates!r}.")
-    benchmark = read_benchmark(data, split=split, text_column=text_column, file_column=file_column)
+    if features is not None and (candidates == "truth" or draw is not None):
+        raise GroundlingError("Precomputed features bring their own candidates, and no pictures.")
+    benchmark = read_benchmark(
+        data,
+        split=split,
+        text_column=text_column,
+        file_column=file_column,
+        need_files=features is None,
+    )
     _check_outputs(benchmark, Path(data), predictions, submission)
     if draw is not None:
         check_folder(Path(draw))
     given = true_candidates(data, benchmark.split) if candidates == "truth" else None
     model = _with_feature_cache(model, backbones, runtime)
 
+    rank: Rank = Asker(model, given, every_frame=submission is not None or not benchmark.has_truth)
+    if features is not None:  # these import PyTorch
+        from groundling.evaluation.supplied import FeaturesAsker
+        from groundling.training.features import open_features
+
+        if not model.stored.facts.get("supplied_features"):
+            raise GroundlingError("This model needs pixels, not precomputed features.")
+        rank, candidates = FeaturesAsker(model, open_features(features, data)), "supplied"
     report = score(
         benchmark,
-        Asker(model, given, every_frame=submission is not None or not benchmark.has_truth),
+        rank,
         candidates=candidates,
         mean_ap=mean_ap and classes_are_queries(benchmark),
     )

@@ -19,13 +19,13 @@ from groundling.datasets.truth import Case, read_benchmark, true_candidates
 from groundling.evaluation.outcomes import NO_ANSWER, Answer, Rank, as_trials
 from groundling.evaluation.rules import RULES
 from groundling.evaluation.scoring import score
+from groundling.evaluation.supplied import asker
 from groundling.files import atomic
 from groundling.methods import method_class
 from groundling.methods.base import Method, Schedule
 from groundling.methods.settings import build_settings
 from groundling.model import Model
 from groundling.progress import say
-from groundling.research.asking import asker
 from groundling.training.distillation import STUDENT_SEED, distil
 from groundling.training.features import Features
 from groundling.training.loop import CHECKPOINT_VERSION, fit

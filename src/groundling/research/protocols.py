@@ -70,7 +70,7 @@ def _by_accuracy(
 ) -> Protocol:
     from groundling.datasets.truth import read_benchmark, true_candidates
     from groundling.evaluation.scoring import score
-    from groundling.research.asking import asker
+    from groundling.evaluation.supplied import asker
 
     benchmark = read_benchmark(data, need_files=features is None)
     if not benchmark.has_truth:

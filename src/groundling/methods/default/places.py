@@ -52,5 +52,8 @@ def place_cue(
         else:
             # Peers that stand close together differ little, so that little counts for more.
             spread = float(np.cov(along, aweights=peers + 1e-6, ddof=0)) ** 0.5
-            cue += weight * along * (TYPICAL_SPREAD / max(spread, 0.05)) ** settings.relative
+            lead = along - np.average(along, weights=peers + 1e-6)
+            # However far out it lies, a box that is hardly a peer gains little by it.
+            lead = np.minimum(lead, lead * peers**settings.doubt)
+            cue += weight * lead * (TYPICAL_SPREAD / max(spread, 0.05)) ** settings.relative
     return cue

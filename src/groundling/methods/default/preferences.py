@@ -19,7 +19,7 @@ class Preferences(NamedTuple):
     objectness: float  # OWL-ViT did
 
 
-SINGLED_OUT = Preferences(size=2.4, centre=0.0, detected=6.0, objectness=0.0)
+SINGLED_OUT = Preferences(size=3.0, centre=0.0, detected=6.0, objectness=0.7)
 MENTIONED = Preferences(size=1.4, centre=5.0, detected=1.5, objectness=1.0)
 ENUMERATED = Preferences(size=0.5, centre=3.0, detected=2.0, objectness=0.8)
 

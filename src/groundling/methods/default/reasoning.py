@@ -54,8 +54,7 @@ class Reasoner:
         for relation, landmarks in zip(query.phrase.relations, query.landmarks, strict=False):
             if landmarks:
                 self._relate(found, relation, landmarks)
-            if landmarks and relation.kind != "has":  # a suit and its wearer share one box
-                found.cues["relation"] -= self._taken_for(landmarks, query)[found.indices]
+                found.cues["relation"] -= self._taken_for(relation, landmarks, query)[found.indices]
         return found
 
     def _consider(self, query: Query, length: int, allowed: np.ndarray) -> Shortlist:
@@ -68,7 +67,10 @@ class Reasoner:
         if query.name:
             kind = cues["name"] + cues["detector"] / 2 + cues.get("field", 0)
             shortfall = kind[allowed].max() - kind - settings.kind_margin
-            cues["name"] = cues["name"] - settings.unlike * shortfall.clip(0)
+            is_alone = phrase.is_request and not wants_all(phrase) and not query.expected
+            cues["name"] = cues["name"] * (
+                1 + is_alone * settings.alone
+            ) - settings.unlike * shortfall.clip(0)
         cues |= preference_cues(self.features, preferences_for(phrase), settings.preferences)
         if phrase.places:
             del cues["centre"]
@@ -121,7 +123,9 @@ class Reasoner:
         endings = [" ".join(words[i:]) for i in range(1 if is_class_of_its_own else len(words))]
         return next((self.vocabulary[name] for name in endings if name in self.vocabulary), None)
 
-    def _taken_for(self, landmarks: Sequence[Query], target: Query) -> np.ndarray:
+    def _taken_for(
+        self, relation: Relation, landmarks: Sequence[Query], target: Query
+    ) -> np.ndarray:
         """(N,) a penalty on boxes that look more like a landmark than like the target.
 
         The landmark's words are in the text too, so they would draw it towards their own box.
@@ -131,7 +135,12 @@ class Reasoner:
             detected = query.classes[self.regions.label] * self.regions.confidence**2
             return self._owl_logits(query.subject)[0] + self.settings.detector * detected
 
-        others = [likeness(mark) for mark in landmarks if mark.name not in ("", target.name)]
+        others = [
+            likeness(mark)
+            for mark in landmarks
+            # A suit and its wearer share one box, and so do a glass and its wine.
+            if mark.name not in ("", target.name) and (relation.kind != "has" or mark.expected == 1)
+        ]
         if not others or not target.name:
             return np.zeros(len(self.regions))
         return self.settings.landmark * (np.max(others, axis=0) - likeness(target) - 1).clip(0)

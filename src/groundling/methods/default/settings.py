@@ -9,11 +9,12 @@ from groundling.methods.schedule import require
 @dataclass(frozen=True)
 class Settings:
     # Evidence that a box holds the thing.
-    name: float = 0.8  # OWL-ViT's logit for the target's own words
-    words: float = 0.7  # and for all that is said about it
+    name: float = 1.1  # OWL-ViT's logit for the target's own words
+    words: float = 0.4  # and for all that is said about it
     look: float = 45.0  # SigLIP's cosine, pooled over the box
     detector: float = 4.5  # DETR saw something of this class there
     undetected: float = 1.5  # DETR knows this class, and did not
+    alone: float = 0.7  # how much more OWL-ViT counts in a request that DETR cannot help with
     blend: float = 0.5  # how far DETR's box moves towards OWL-ViT's on the same thing
     crop: float = 75.0  # SigLIP's cosine on a crop, taken only on close calls
     close_call: float = 3.0  # how near the best a box must come to be cropped
@@ -21,18 +22,19 @@ class Settings:
     # What people tend to mean, of several things that fit.
     preferences: float = 1.0  # multiplies the weights in preferences.py
     unlike: float = 3.5  # no preference lets a box win that is clearly of another kind
-    kind_margin: float = 3.0
+    kind_margin: float = 3.0  # how far behind the best of its kind is clearly
 
     # Position words.
-    across: float = 20.0
-    down: float = 26.0
+    across: float = 24.0
+    down: float = 30.0
     depth: float = 9.0
     scale: float = 9.0
-    middle: float = 16.0
-    flanked: float = 1.0
+    middle: float = 19.0
+    flanked: float = 1.0  # for a middle box with peers on both sides
     ordinal: float = 10.0
-    relative: float = 0.5
-    peer_margin: float = 3.0
+    relative: float = 0.5  # 0 reads a position in the photo, and 1 among the box's peers
+    doubt: float = 0.2  # how much less a position counts for a box that is hardly a peer
+    peer_margin: float = 3.0  # how near the best a box must come to be a peer
 
     # Relations to a landmark.
     spatial: float = 4.0  # left of, under, between
