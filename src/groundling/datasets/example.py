@@ -15,6 +15,11 @@ class Source:
     end: float | None = None
     member: tuple[int, int] | None = None  # offset and length of the photo's bytes in a shard
 
+    def seconds(self, duration: float) -> tuple[float, float]:
+        """The stretch's start and end, in a clip that lasts `duration`."""
+        start = self.start or 0.0
+        return start, max(start, duration if self.end is None else min(self.end, duration))
+
 
 @dataclass(frozen=True, slots=True)
 class Example:

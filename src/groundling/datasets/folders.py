@@ -9,12 +9,10 @@ from pathlib import Path
 from groundling.datasets.example import Example, Skipped, Source
 from groundling.datasets.rows import NO_CAPTION, clean_text
 from groundling.errors import GroundlingError
-from groundling.media.clips import CLIP_SUFFIXES, is_clip
-from groundling.media.photos import PHOTO_SUFFIXES
+from groundling.media.clips import MEDIA_SUFFIXES, is_clip
 from groundling.media.subtitles import SUBTITLE_SUFFIXES, Cue, read_subtitles
 from groundling.media.text_files import read_text
 
-MEDIA_SUFFIXES = PHOTO_SUFFIXES | CLIP_SUFFIXES
 _CAPTION_SUFFIXES = (*SUBTITLE_SUFFIXES, ".txt")  # in order of preference
 _ENGLISH_TAG = re.compile(r"\.(en|eng|english)([-_][a-z]+)?(\.(sdh|cc|default))?$")
 

@@ -30,8 +30,6 @@ def read_frames(source: Source, count: int) -> list[Frame]:
             return [Frame(open_photo(shard.read(length), name=source.name))]
     if not is_clip(source.path):
         return [Frame(open_photo(source.path))]
-    duration = read_timeline(source.path).duration
-    start = source.start or 0.0
-    end = max(start, duration if source.end is None else min(source.end, duration))
+    start, end = source.seconds(read_timeline(source.path).duration)
     times = [start + (part + 0.5) * (end - start) / count for part in range(count)]
     return [Frame(frame.photo, frame.time, frame.index) for frame in frames_at(source.path, times)]

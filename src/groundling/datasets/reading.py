@@ -12,6 +12,7 @@ from groundling.datasets.columns import Columns
 from groundling.datasets.example import Dataset, Example, Skipped
 from groundling.datasets.rows import NO_FILE, no_such_split
 from groundling.errors import GroundlingError
+from groundling.media.clips import MEDIA_SUFFIXES
 from groundling.media.text_files import os_errors
 from groundling.progress import say, track
 
@@ -70,7 +71,7 @@ def _find(
     tars = [path] if path.is_file() and path.suffix.lower() == ".tar" else shards.expand_range(path)
     if not tars and not path.exists():
         raise GroundlingError(f"Cannot read {path}: no such file or folder.")
-    if not tars and path.suffix.lower() not in folders.MEDIA_SUFFIXES:
+    if not tars and path.suffix.lower() not in MEDIA_SUFFIXES:
         return _in_tables([locate.Table(path, split=split)], columns, need_text)
     if split:
         raise no_such_split(path, split)

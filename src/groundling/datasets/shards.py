@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 
 from groundling.datasets.columns import Columns
 from groundling.datasets.example import Example, Skipped, Source
-from groundling.datasets.folders import MEDIA_SUFFIXES, caption_lines, is_shown, whole_examples
+from groundling.datasets.folders import caption_lines, is_shown, whole_examples
 from groundling.datasets.rows import NO_FILE, cell_texts
 from groundling.errors import GroundlingError
-from groundling.media.clips import is_clip
+from groundling.media.clips import MEDIA_SUFFIXES, is_clip
 from groundling.media.text_files import MAX_TEXT_LENGTH
 
 MAX_SHARDS = 1_000_000

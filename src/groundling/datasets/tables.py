@@ -12,14 +12,12 @@ from typing import Any
 from groundling.datasets.columns import Columns
 from groundling.datasets.example import Skipped
 from groundling.errors import GroundlingError
-from groundling.media.clips import CLIP_SUFFIXES
-from groundling.media.photos import PHOTO_SUFFIXES
+from groundling.media.clips import MEDIA_SUFFIXES
 from groundling.media.text_files import MAX_TEXT_LENGTH, open_text, read_json
 
 MANIFEST_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (*MANIFEST_SUFFIXES, ".csv", ".tsv", ".xlsx")
 _HEADER_WITHIN = 50  # rows
-_MEDIA_SUFFIXES = tuple(sorted(PHOTO_SUFFIXES | CLIP_SUFFIXES))
 
 # Where it stands ("line 3"), and its cells by role: file, text, group, start, end, split, truth.
 Row = tuple[str, dict[str, Any]]
@@ -152,7 +150,7 @@ def _known_roles(header: Sequence[str], columns: Columns) -> int:
 
 
 def _names_media(cell: str) -> bool:
-    return cell.strip().lower().endswith(_MEDIA_SUFFIXES)
+    return cell.strip().lower().endswith(tuple(MEDIA_SUFFIXES))
 
 
 def _find_header(top: list[list[str]], columns: Columns) -> tuple[list[str], int]:
@@ -192,7 +190,7 @@ def _grid_rows(
         if role not in positions:
             raise columns.lacking(role, header, str(path))
     width = max(at for at, name in enumerate(header, 1) if name)
-    suffixes = "|".join(map(re.escape, _MEDIA_SUFFIXES))
+    suffixes = "|".join(map(re.escape, sorted(MEDIA_SUFFIXES)))
     between = re.escape(delimiter or "")
     another_row = re.compile(rf"(?:{suffixes})(?:\"?{between}|\"?$)", re.I | re.M)
     for place, cells in chain(top[first:], rows):

@@ -20,6 +20,7 @@ from groundling.media.clips import clip_info, frames_at, frames_by_index, is_cli
 from groundling.media.photos import Photo
 from groundling.methods.ranking import Ranking
 from groundling.model import Model
+from groundling.streams import batched
 
 FRAMES_AT_ONCE = 16  # decoded and held in memory
 
@@ -39,7 +40,7 @@ class Asker:
 
     def __call__(self, case: Case) -> Sequence[Answer | Ranking]:
         source = case.example.source
-        with _reading():
+        with reading_case():
             phrases = target_phrases(case.example.text, case.targets)
         if not is_clip(source.path):
             given = None if self.given is None else self.given.get(source.name, NO_BOXES)
@@ -51,7 +52,7 @@ class Asker:
         return self._frame_by_frame(case, phrases)
 
     def _read_photo(self, source: Source) -> Photo:
-        with _reading():
+        with reading_case():
             photo = read_frames(source, 1)[0].photo
             if self.model.encoder.key(photo) not in (self.model.encoder.cache or ()):
                 photo.pixels(SHORTEST_SIDE)  # a damaged file fails here, not inside a backbone
@@ -67,9 +68,8 @@ class Asker:
             if self.every_frame or any(len(case.targets[index].boxes) for index in indices)
         ]
         answers: list[Answer | Ranking] = [NO_ANSWER] * len(case.targets)
-        for start in range(0, len(times), FRAMES_AT_ONCE):
-            some = times[start : start + FRAMES_AT_ONCE]
-            with _reading():
+        for some in batched(times, FRAMES_AT_ONCE):
+            with reading_case():
                 frames = frames_at(case.example.source.path, some)
             for time, frame in zip(some, frames, strict=True):
                 rankings = self.model.rank(frame.photo, [phrases[i] for i in on_frame[time]])
@@ -79,7 +79,7 @@ class Asker:
 
     def _track(self, case: Case) -> list[Answer]:
         source = case.example.source
-        with _reading():
+        with reading_case():
             frames = frame_numbers(source, case.targets)
         best: dict[tuple[str, int], Answer] = {}
         for phrase in dict.fromkeys(target.phrase for target in case.targets):
@@ -95,7 +95,7 @@ class Asker:
         """Each box of a track, with its frame's number in the whole clip."""
         first = 0
         if source.start:  # "the one on the left" speaks of this stretch, not of the clip's start
-            with _reading():
+            with reading_case():
                 rate = clip_info(source.path).rate
                 opening = next(stream_frames(source.path, source.start), None)
             first = opening.index if opening else 0
@@ -121,8 +121,7 @@ def frame_numbers(source: Source, targets: Sequence[Target]) -> list[int]:
     if any(target.frame is None and target.time is None for target in targets):
         raise GroundlingError('a true box in a clip needs a "frame" or a "time"')
     numbers = []
-    for start in range(0, len(targets), FRAMES_AT_ONCE):
-        some = targets[start : start + FRAMES_AT_ONCE]
+    for some in batched(targets, FRAMES_AT_ONCE):
         numbered = frames_by_index(source.path, [t.frame for t in some if t.frame is not None])
         timed = frames_at(source.path, [t.time or 0.0 for t in some if t.frame is None])
         numbers += [(timed if t.frame is None else numbered).pop(0).index for t in some]
@@ -130,7 +129,7 @@ def frame_numbers(source: Source, targets: Sequence[Target]) -> list[int]:
 
 
 @contextmanager
-def _reading() -> Iterator[None]:
+def reading_case() -> Iterator[None]:
     """Blames the dataset. A fault anywhere else, such as a missing backbone, stops the run."""
     try:
         yield

@@ -131,12 +131,9 @@ def _with_feature_cache(
 
 def _about(model: Model) -> dict[str, Any]:
     folder, checkpoints = model.stored.folder, asdict(model.stored.backbones)
+    name = folder.resolve().name if folder else "untrained"
     return {
-        "name": "shipped"
-        if folder == SHIPPED
-        else folder.resolve().name
-        if folder
-        else "untrained",
+        "name": "shipped" if folder == SHIPPED else name,
         "precision": model.encoder.runtime.precision,
         "backbones": {role: found and found["name"] for role, found in checkpoints.items()},
     }

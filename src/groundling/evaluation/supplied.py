@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from groundling.datasets.truth import Case
-from groundling.errors import GroundlingError
-from groundling.evaluation.asking import Asker, target_phrases
+from groundling.evaluation.asking import Asker, reading_case, target_phrases
 from groundling.evaluation.outcomes import NO_ANSWER, Answer, Rank, UnreadableCase
 from groundling.model import Model
 from groundling.training.features import Features
@@ -24,11 +23,9 @@ class FeaturesAsker:
         self.model, self.features = model, features
 
     def __call__(self, case: Case) -> Sequence[Answer]:
-        try:
+        with reading_case():
             phrases = target_phrases(case.example.text, case.targets)
             stretch = self.features.stretch(case.example.source)
-        except GroundlingError as error:
-            raise UnreadableCase(str(error)) from error
         on_frame = defaultdict(list)
         for index, target in enumerate(case.targets):
             if target.time is None and len(stretch.times) > 1:

@@ -115,10 +115,9 @@ class Plan:
 def _stretches(source: Source) -> Iterator[tuple[Source, int]]:
     """A clip or cue in parts that fit in memory, each with the number of frames to take."""
     duration = read_timeline(source.path).duration
-    start = source.start or 0.0
+    start, end = source.seconds(duration)
     if start > duration:
         raise GroundlingError(f"a cue starts at {start:g} s, but the clip lasts {duration:g} s")
-    end = max(start, duration if source.end is None else min(source.end, duration))
     frames = max(MIN_FRAMES, round((end - start) / SECONDS_A_FRAME))
     parts = math.ceil(frames / MAX_FRAMES)
     for first, last in pairwise(np.linspace(start, end, parts + 1).tolist()):

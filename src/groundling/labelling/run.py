@@ -30,6 +30,7 @@ from groundling.labelling.stored import (
     working_in,
     write_run,
 )
+from groundling.methods.ranking import check_threshold
 from groundling.model import Model
 from groundling.progress import report_skipped, say, track
 from groundling.storage import read_model
@@ -75,8 +76,7 @@ def label(
         StoredRun(out)  # refuses the run of a later release
     if Path(data).resolve() == out.resolve():
         raise GroundlingError(f"The labels need a folder of their own, such as {out / 'labels'}.")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
+    check_threshold(threshold)
     chosen = None if classes is None else ClassList.chosen(classes)
     if not isinstance(model, Model):
         model = labelling_model(read_model(model).with_backbones(backbones or {}), runtime)

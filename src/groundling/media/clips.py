@@ -11,9 +11,11 @@ import numpy as np
 from groundling.errors import GroundlingError
 from groundling.media.containers import Timeline, damaged, read_timeline
 from groundling.media.decoding import ClipFrame, decode_from, decode_from_start
+from groundling.media.photos import PHOTO_SUFFIXES
 
 __all__ = [
     "CLIP_SUFFIXES",
+    "MEDIA_SUFFIXES",
     "ClipFrame",
     "ClipInfo",
     "clip_info",
@@ -28,6 +30,7 @@ CLIP_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv", ".flv", ".ogv"}
     | {".3gp", ".ts", ".mts", ".m2ts"}
 )
+MEDIA_SUFFIXES = PHOTO_SUFFIXES | CLIP_SUFFIXES
 
 _ROUNDING = 1e-5  # seconds; times are kept to the microsecond
 _OVERRUN = 1.0  # seconds past the end that still mean the last frame: datasets round their times

@@ -25,13 +25,13 @@ _RATE = 16_000  # samples a second, as Whisper was trained
 _WINDOW = 30 * _RATE  # what Whisper hears at once
 
 
-def transcribe(path: str | PathLike, model: str | None = None) -> list[Cue]:
+def transcribe(path: str | PathLike) -> list[Cue]:
     """The English that is spoken in a clip; [] for a silent one, for which no model is loaded.
 
-    `model` is a hub id or a folder; the default is $GROUNDLING_WHISPER or `DEFAULT_MODEL`.
+    $GROUNDLING_WHISPER may name a hub id or a folder in place of `DEFAULT_MODEL`.
     Transcripts are kept on disk by the clip's content and the model's name, so reruns agree.
     """
-    path, model = Path(path), model or os.environ.get("GROUNDLING_WHISPER") or DEFAULT_MODEL
+    path, model = Path(path), os.environ.get("GROUNDLING_WHISPER") or DEFAULT_MODEL
     with open_container(path) as container:
         if not container.streams.audio:
             return []

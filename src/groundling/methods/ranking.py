@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from groundling.errors import GroundlingError
 from groundling.language import Phrase
 from groundling.media.photos import Photo
 
@@ -44,6 +45,11 @@ class Ranker(Protocol):
         self, photo: Photo, phrases: Sequence[Phrase], given: np.ndarray | None
     ) -> list[Ranking]:
         """A ranking for each phrase of one text. `given` (G, 4) limits the choice to those."""
+
+
+def check_threshold(threshold: float | None) -> None:
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
 
 
 def wants_all(phrase: Phrase) -> bool:

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from groundling.boxes import Box
-from groundling.errors import GroundlingError
 from groundling.language import Phrase, parse_expression
 from groundling.match import Match
 from groundling.media.clips import ClipFrame
-from groundling.methods.ranking import wants_all
+from groundling.methods.ranking import check_threshold, wants_all
 from groundling.tracking.linking import CARRY_ON, Sightings
 from groundling.tracking.referent import Referent
 from groundling.tracking.stretches import Clip, Glimpse, Stretch, open_frames, stretches
@@ -38,8 +37,7 @@ def track_texts(
     fps: float = 30.0,
 ) -> Iterator[Match]:
     """Several texts in one pass, so that the backbones see each sampled frame once."""
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
+    check_threshold(threshold)
     lowest, numbers = model.threshold if threshold is None else threshold, count(1)
     followers = [_Follower(model, parse_expression(text), lowest, numbers) for text in texts]
     return _matches(open_frames(clip, fps), followers)
