@@ -265,3 +265,18 @@ def test_the_command_labels_real_photos_as_find_does(photos, real_model, tmp_pat
     (dog,) = json.loads((out / "annotations.json").read_text())["annotations"]
     x1, y1, x2, y2 = real_model.find(photo, "dog")[0].box
     assert np.allclose(dog["bbox"], [x1, y1, x2 - x1, y2 - y1], atol=0.5)
+
+
+def test_classes_asked_together_are_neither_fused_nor_broken(photos, tiny_model, tmp_path):
+    names = ["car", "taxi", "St. Bernard", "café table"]
+
+    def boxes(classes, out):
+        label(photos / "taxis.jpg", out, model=tiny_model, classes=classes, threshold=0)
+        coco = json.loads((out / "annotations.json").read_text())
+        assert [category["name"] for category in coco["categories"]] == classes
+        return {(classes[x["category_id"] - 1], *x["bbox"]) for x in coco["annotations"]}
+
+    alone = [boxes([name], tmp_path / str(number)) for number, name in enumerate(names)]
+    together = boxes(names, tmp_path / "together")
+    assert all(alone) and together
+    assert together <= set().union(*alone)  # where classes compete for a box, only one keeps it
