@@ -70,7 +70,7 @@ def evaluate(
     rank: Rank = Asker(model, given, every_frame=submission is not None or not benchmark.has_truth)
     if features is not None:  # these import PyTorch
         from groundling.evaluation.supplied import FeaturesAsker
-        from groundling.training.features import open_features
+        from groundling.methods.parts.supplied import open_features
 
         if not model.stored.facts.get("supplied_features"):
             raise GroundlingError("This model needs pixels, not precomputed features.")

@@ -8,8 +8,8 @@ import numpy as np
 from groundling.datasets.truth import Case
 from groundling.evaluation.asking import Asker, reading_case, target_phrases
 from groundling.evaluation.outcomes import NO_ANSWER, Answer, Rank, UnreadableCase
+from groundling.methods.parts.supplied import Features
 from groundling.model import Model
-from groundling.training.features import Features
 
 
 def asker(model: Model, given: Mapping[str, np.ndarray] | None, features: Features | None) -> Rank:

@@ -23,11 +23,11 @@ from groundling.evaluation.supplied import asker
 from groundling.files import atomic
 from groundling.methods import method_class
 from groundling.methods.base import Method, Schedule
+from groundling.methods.parts.supplied import Features
 from groundling.methods.settings import build_settings
 from groundling.model import Model
 from groundling.progress import say
 from groundling.training.distillation import STUDENT_SEED, distil
-from groundling.training.features import Features
 from groundling.training.loop import CHECKPOINT_VERSION, fit
 from groundling.training.plan import Plan, make_plan
 from groundling.training.run import begin, on_supplied_features, snapshot

@@ -10,9 +10,9 @@ import numpy as np
 from groundling.errors import GroundlingError
 from groundling.methods import method_class
 from groundling.methods.parts.regions import RegionMethod
+from groundling.methods.parts.supplied import Features, open_features
 from groundling.model import Model
 from groundling.training import run
-from groundling.training.features import Features, open_features
 from groundling.training.plan import Protocol
 
 

@@ -22,10 +22,10 @@ from groundling.files import atomic
 from groundling.methods import method_class
 from groundling.methods.base import Schedule
 from groundling.methods.parts.regions import WITHOUT_PRIORS
+from groundling.methods.parts.supplied import open_features
 from groundling.progress import say
 from groundling.research.experiments import Lab, Recipe, Test
 from groundling.research.tables import as_markdown, compare, summarise
-from groundling.training.features import open_features
 
 FORMAT, FORMAT_VERSION = "groundling-tables", 1
 _HINTS_ALONE = "hints alone"
