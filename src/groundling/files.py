@@ -1,4 +1,4 @@
-"""Writes that a kill or a full disk cannot leave half done."""
+"""Where caches go, and writes that a kill or a full disk cannot leave half done."""
 
 import os
 import shutil
@@ -6,6 +6,13 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import platformdirs
+
+
+def home() -> Path:
+    """Where compiled models, transcripts and, by default, features are kept."""
+    return Path(os.environ.get("GROUNDLING_CACHE") or platformdirs.user_cache_dir("groundling"))
 
 
 @contextmanager
@@ -20,7 +27,7 @@ def atomic(destination: Path, durable: bool = True) -> Iterator[Path]:
     try:
         yield draft
         for file in draft.rglob("*") if draft.is_dir() else [draft]:
-            if durable and file.is_file():
+            if durable and file.is_file() and os.access(file, os.W_OK):
                 with file.open("r+b") as written:
                     os.fsync(written.fileno())
         draft.replace(destination)

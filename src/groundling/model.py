@@ -17,13 +17,13 @@ from groundling.match import Match
 from groundling.matching import choose_matches
 from groundling.media.photos import Photo, PhotoLike, open_photo
 from groundling.methods import make_ranker
-from groundling.methods.ranking import Ranking
+from groundling.methods.ranking import Ranking, check_threshold
 from groundling.storage import StoredModel, read_model
 
 if TYPE_CHECKING:
     from groundling.media.clips import ClipFrame
 
-MAX_CANDIDATES = 5_000
+MAX_CANDIDATES = 2_000
 
 
 def load(
@@ -120,10 +120,9 @@ class Model:
         explain: bool = False,
     ) -> list[list[Match]]:
         """A list of matches for each of one text's parsed phrases."""
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
-        if top_k is not None and top_k < 1:
-            raise GroundlingError(f"top_k must be at least 1, not {top_k}.")
+        check_threshold(threshold)
+        if top_k is not None and not (isinstance(top_k, int | np.integer) and top_k >= 1):
+            raise GroundlingError(f"top_k must be a whole number, at least 1, not {top_k!r}.")
         photo = open_photo(photo)
         return [
             choose_matches(phrase, ranking, threshold, self.threshold, top_k, explain)
@@ -135,7 +134,7 @@ class Model:
     ) -> list[Ranking]:
         """Each phrase's whole ranking, before any threshold, with boxes in pixels."""
         size = np.array(photo.size * 2, float)
-        given = None if candidates is None else _checked_boxes(candidates)
+        given = None if candidates is None else _checked_boxes(candidates, photo.size)
         if not phrases or (given is not None and not len(given)):
             return [Ranking(np.zeros((0, 4)), np.zeros(0), np.zeros((0, 4))) for _ in phrases]
         shares = None if given is None else (given / size).clip(0, 1).astype(np.float32)
@@ -157,8 +156,8 @@ class Model:
         ]
 
 
-def _checked_boxes(candidates: ArrayLike) -> np.ndarray:
-    wrong = GroundlingError("Each candidate must be (x1, y1, x2, y2), with x1 < x2 and y1 < y2.")
+def _checked_boxes(candidates: ArrayLike, size: tuple[int, int]) -> np.ndarray:
+    wrong = GroundlingError("Each candidate must be (x1, y1, x2, y2), with x1 <= x2 and y1 <= y2.")
     try:
         boxes = np.array(candidates, float)
     except (TypeError, ValueError):
@@ -169,6 +168,8 @@ def _checked_boxes(candidates: ArrayLike) -> np.ndarray:
         raise wrong
     if (boxes[:, 2:] < boxes[:, :2]).any():
         raise wrong
+    if (boxes[:, :2] > size).any() or (boxes[:, 2:] < 0).any():
+        raise GroundlingError(f"A candidate lies outside the photo, which is {size[0]}x{size[1]}.")
     if len(boxes) > MAX_CANDIDATES:
         raise GroundlingError(f"There may be at most {MAX_CANDIDATES} candidates.")
     return boxes

@@ -7,6 +7,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 Item = TypeVar("Item")
+SKIPPED_SHOWN = 20
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
@@ -19,9 +20,9 @@ def say(message: str) -> None:
     tqdm.write(message, file=sys.stderr)
 
 
-def report_skipped(skipped: Sequence[tuple[str, str]], most: int = 20) -> None:
+def report_skipped(skipped: Sequence[tuple[str, str]]) -> None:
     """List what was left out of a dataset, by name and reason."""
-    for name, reason in skipped[:most]:
+    for name, reason in skipped[:SKIPPED_SHOWN]:
         say(f"Skipped {name}: {reason}")
-    if len(skipped) > most:
-        say(f"Skipped {len(skipped) - most} more; the report lists them all.")
+    if len(skipped) > SKIPPED_SHOWN:
+        say(f"Skipped {len(skipped) - SKIPPED_SHOWN} more; the report lists them all.")

@@ -82,6 +82,8 @@ def read_model(
 def check_destination(folder: Path) -> None:
     """Refuse a place where writing a model would destroy something that is not a model."""
     _recover(folder)
+    if folder.is_mount() or Path.cwd().is_relative_to(folder):  # neither can be swapped whole
+        raise GroundlingError(f"{folder} is in use or a mount point. Name a folder inside it.")
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not _read_config(folder)):
         raise GroundlingError(f"{folder} exists and is not a model. Choose a new or empty folder.")
 

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import groundling
 from groundling.boxes import iou
+from groundling.media.photos import open_photo
 
 LEFT_PLAYER, MIDDLE_PLAYER = (28, 102, 167, 393), (127, 87, 422, 394)
 RIGHT_PLAYER, BALL = (391, 97, 549, 394), (484, 353, 534, 396)
@@ -134,10 +136,12 @@ def test_a_plural_or_class_name_gives_each_instance_once(real_model, photos, tex
         assert max(overlap(match, box) for match in matches) > 0.7
 
 
-def test_a_small_thing_in_a_large_photo_is_found(real_model, photos, cup):
+def test_a_small_thing_in_a_large_photo_is_found(real_model, photos):
     canvas = Image.open(photos / "surfing.jpg").resize((4000, 3000))
-    canvas.paste(cup.resize((110, 96)), (3100, 2300))
-    assert overlap(real_model.find(canvas, "the cup")[0], (3100, 2300, 3210, 2396)) > 0.4
+    horse = Image.open(photos / "jockey.jpg").crop((120, 0, 460, 420))
+    canvas.paste(horse.resize((100, 124)), (2500, 600))
+    assert real_model.find(canvas.resize((1000, 750)), "a horse") == []  # too small without tiles
+    assert overlap(real_model.find(canvas, "a horse")[0], (2506, 624, 2594, 720)) > 0.5
 
 
 def test_every_phrase_of_a_long_caption_is_grounded(real_model, photos):
@@ -174,3 +178,68 @@ def test_the_fast_tokenizer_agrees_with_transformers(real_model):
     reference = AutoTokenizer.from_pretrained(siglip.folder)
     expected = reference(texts, padding="max_length", max_length=64, truncation=True).input_ids
     assert load_tokenizer(siglip, pad_fully=True)(texts) == expected
+
+
+@pytest.mark.parametrize("text", ["???", "the", "no dog", "the fifth man from the left"])
+def test_a_request_that_nothing_can_meet_gets_no_match(real_model, photos, text):
+    assert real_model.find(photos / "soccer.jpg", text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [("every man", 3), ("everyone", 3), ("both men", 2), ("the two men on the right", 2)],
+)
+def test_quantifiers_set_how_many(real_model, photos, text, count):
+    assert len(real_model.find(photos / "soccer.jpg", text)) == count
+
+
+def test_another_man_is_not_the_same_man(real_model, photos):
+    first, second = real_model.ground(photos / "soccer.jpg", "A man runs past another man.")
+    assert overlap(first, second.box) < 0.3
+
+
+def test_an_absent_landmark_gets_no_box(real_model, photos):
+    (match,) = real_model.find(photos / "soccer.jpg", "the ball under the table", explain=True)
+    assert match.explanation.landmarks == ()
+
+
+def test_a_higher_threshold_gives_higher_precision(real_model, photos):
+    things = {
+        "soccer.jpg": "a ball",
+        "jockey.jpg": "a horse",
+        "coffee.jpg": "a cup",
+        "pizza.jpg": "a pizza",
+        "taxis.jpg": "a taxi",
+        "baby-bear.jpg": "a teddy bear",
+    }
+    answers = [
+        (real_model.find(photos / photo, text, threshold=0)[0].score, text == own)
+        for photo, own in things.items()
+        for text in things.values()
+    ]
+    scores, is_true = np.array(answers).T
+    low, middle, high = (is_true[scores >= threshold].mean() for threshold in (0, 0.02, 0.5))
+    assert low < middle < high
+    assert high > 0.8
+
+
+def test_a_photo_batched_with_a_larger_one_keeps_its_scores(tiny_model_folder, photos):
+    alone, batched = (groundling.load(tiny_model_folder, runtime="torch") for _ in range(2))
+    photo = open_photo(photos / "soccer.jpg")
+    batched.encoder.runtime.batch_size = 2
+    batched.encoder.prefetch([open_photo(Image.new("RGB", (1200, 800), "red")), photo])
+    (first,), (second,) = (m.find(photo, "the man", threshold=0) for m in (alone, batched))
+    assert second.box == pytest.approx(first.box, abs=0.1)
+    assert second.score == pytest.approx(first.score, abs=1e-3)
+
+
+def test_a_folder_named_like_a_hub_owner_is_harmless(photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "google").mkdir()
+    assert groundling.load().find(photos / "soccer.jpg", "the ball")
+
+
+def test_a_few_captions_leave_known_classes_alone(real_model, captions, photos, tmp_path):
+    trained = groundling.train(captions, tmp_path / "model")
+    for photo in "pilots.jpg", "soccer.jpg":
+        assert trained.find(photos / photo, "men") == real_model.find(photos / photo, "men")

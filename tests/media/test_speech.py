@@ -5,7 +5,6 @@ import wave
 
 import av
 import numpy as np
-import platformdirs
 import pytest
 from media.numbered_clips import numbered, numbered_clip
 
@@ -18,7 +17,7 @@ RATE = 22050  # espeak-ng's
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(platformdirs, "user_cache_dir", lambda name: str(tmp_path / "cache"))
+    monkeypatch.setenv("GROUNDLING_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("GROUNDLING_WHISPER", "openai/whisper-tiny")
 
 

@@ -149,8 +149,9 @@ def test_every_form_of_the_same_data_gives_the_same_weights(unbroken, train, row
     assert weights(train(data)) == weights(unbroken)
 
 
-def test_plurals_teach_the_singular(unbroken):
-    vocabulary = json.loads((unbroken / "config.json").read_text())["facts"]["vocabulary"]
+def test_plurals_teach_the_singular(train, blocks, tiny_backbones):
+    out = train(blocks, backbones=tiny_backbones | {"detr": None})  # so that every name is new
+    vocabulary = json.loads((out / "config.json").read_text())["facts"]["vocabulary"]
     assert {"ship", "dog", "mug"} <= set(vocabulary)
     assert "ships" not in vocabulary
 

@@ -10,20 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
-from groundling.files import atomic
+from groundling.files import atomic, home
 
 Arrays = dict[str, np.ndarray]
 
 FORMAT_VERSION = 1
-
-
-def home() -> Path:
-    """Where compiled models and, by default, features are kept."""
-    return Path(os.environ.get("GROUNDLING_CACHE") or platformdirs.user_cache_dir("groundling"))
 
 
 def digest(*parts: object) -> str:

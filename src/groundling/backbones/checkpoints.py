@@ -9,9 +9,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from groundling.backbones.cache import digest, home
+from groundling.backbones.cache import digest
 from groundling.errors import GroundlingError
-from groundling.files import atomic
+from groundling.files import atomic, home
 
 # Weights come as safetensors only, and no Python file is fetched, so loading runs no code.
 HUB_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
@@ -24,8 +24,8 @@ def locate(name: str | PathLike, revision: str | None, needed: list[str]) -> Pat
     if path.is_dir():
         return path
     # Only "owner/name" can be a hub id. A mistyped path must not be sent to the hub.
-    is_local = not isinstance(name, str) or name.startswith((".", "~")) or path.parent.exists()
-    if is_local or len(path.parts) != 2:
+    is_local = not isinstance(name, str) or name.startswith((".", "~")) or path.is_absolute()
+    if is_local or len(path.parts) != 2 or (path.parent.exists() and not revision):
         raise GroundlingError(f"There is no model folder at {name}.")
 
     import huggingface_hub as hub

@@ -73,12 +73,12 @@ class Encoder:
         key = self.key(photo, view, given)
         return Regions(**self._cached(key, lambda: self._describe(self._scene(photo, view), given)))
 
-    def prefetch(self, photos: Sequence[Photo], view: View = WHOLE) -> None:
+    def prefetch(self, photos: Sequence[Photo]) -> None:
         """Encode several photos in batches, which a GPU needs, ready for `regions`."""
         with self._lock:
-            keys = {self.key(photo, view): photo for photo in photos}
+            keys = {self.key(photo): photo for photo in photos}
             new = {key: photo for key, photo in keys.items() if not self._has(key)}
-            for key, scene in zip(new, self._see(list(new.values()), view), strict=True):
+            for key, scene in zip(new, self._see(list(new.values()), WHOLE), strict=True):
                 self._cached(key, partial(self._describe, scene, None))
 
     def crop(self, photo: Photo, box: np.ndarray) -> np.ndarray:

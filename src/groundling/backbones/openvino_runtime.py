@@ -10,10 +10,10 @@ import numpy as np
 import openvino as ov
 from filelock import FileLock
 
-from groundling.backbones.cache import digest, home
+from groundling.backbones.cache import digest
 from groundling.backbones.checkpoints import Checkpoint
 from groundling.backbones.runtime import Network
-from groundling.files import atomic
+from groundling.files import atomic, home
 
 # Raise when a network or its quantisation changes: exports and features are then made afresh.
 EXPORT_VERSION = 1

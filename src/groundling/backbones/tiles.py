@@ -12,6 +12,7 @@ from groundling.backbones.views import View
 from groundling.media.photos import Photo
 
 MIN_TILED_SIDE = 1_400  # below this, the whole view already shows most of the pixels
+MIN_TILED_ASPECT = 2.5  # from this, the whole view is squeezed out of shape
 TILE_SIDE = 1_100
 MAX_TILES_A_SIDE = 4
 OVERLAP = 0.15
@@ -21,12 +22,13 @@ MIN_CLOSE_UP_SIDE = 200
 
 
 def worth_tiling(photo: Photo) -> bool:
-    return max(photo.size) >= MIN_TILED_SIDE
+    shorter, longer = sorted(photo.size)
+    return longer >= MIN_TILED_SIDE or longer >= max(MIN_TILED_ASPECT * shorter, TILE_SIDE)
 
 
 def tile_views(size: tuple[int, int]) -> list[View]:
     """Overlapping views that cover a photo of this width and height."""
-    side = max(TILE_SIDE, max(size) / MAX_TILES_A_SIDE)
+    side = max(min(TILE_SIDE, 1.5 * min(size)), max(size) / MAX_TILES_A_SIDE)
 
     def spans(length: int) -> list[tuple[float, float]]:
         count = math.ceil(length / side)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from groundling.backbones.cache import digest, home
+from groundling.backbones.cache import digest
 from groundling.backbones.checkpoints import Checkpoint, locate
-from groundling.files import atomic
+from groundling.files import atomic, home
 
 Tokenize = Callable[[list[str]], list[list[int]]]  # rows of one length
 

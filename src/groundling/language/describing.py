@@ -84,6 +84,8 @@ def _quantity(chunk: Chunk, head: str) -> tuple[bool, int | None]:
     count = (v.NUMBERS.get(numbers[0]) or int(numbers[0])) if numbers else None
     if _picks_one(chunk):
         return False, 1
+    if chunk.words[:1] in (["every"], ["each"], ["both"]):
+        return True, 2 if chunk.words[0] == "both" else None
     plural = bool(head) and not chunk.noun.endswith(f" {head}") and chunk.noun != head
     if portion:
         unit = portion[-2].word

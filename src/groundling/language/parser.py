@@ -16,6 +16,8 @@ MAX_TEXT_LENGTH = 100_000
 
 
 def _check(text: str) -> None:
+    if not isinstance(text, str):
+        raise GroundlingError(f"A text is one string, not a {type(text).__name__}.")
     if not text.strip():
         raise GroundlingError("The text is empty. Say what to find, such as 'the red mug'.")
     if len(text) > MAX_TEXT_LENGTH:

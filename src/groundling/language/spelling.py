@@ -31,6 +31,7 @@ _KNOWN_SLIPS = {
     "blk": "black", "wht": "white", "btm": "bottom", "ctr": "center", "frm": "from",
     "righ": "right", "fron": "front", "shir": "shirt", "blu": "blue", "behing": "behind",
     "infront": "in front", "bw": "between", "btwn": "between",
+    "everyone": "people", "everybody": "people",
 }  # fmt: skip
 
 

@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 
 from groundling.errors import GroundlingError
-from groundling.files import atomic
+from groundling.files import atomic, home
 from groundling.media.containers import open_container
 from groundling.media.subtitles import Cue, plain_speech
 from groundling.progress import say, track
@@ -38,7 +37,7 @@ def transcribe(path: str | PathLike) -> list[Cue]:
     with path.open("rb") as file:
         key = hashlib.file_digest(file, "sha256")
     key.update(f"{_FORMAT_VERSION} {model}".encode())
-    saved = Path(platformdirs.user_cache_dir("groundling"), "speech", f"{key.hexdigest()}.json")
+    saved = home() / "speech" / f"{key.hexdigest()}.json"
     if not saved.is_file():
         say(f"{path.name} has no subtitles, so {model} is transcribing it.")
         cues = list(_listen(path, model))

@@ -135,5 +135,5 @@ def as_inputs(arrays: Arrays) -> Inputs:
 
 def _ranking(boxes: np.ndarray, logits: np.ndarray) -> Ranking:
     order = [i for i in suppress_overlaps(boxes, logits, max_iou=0.7) if np.isfinite(logits[i])]
-    scores = against_best_rival(logits[order]) if order else np.zeros(0)
+    scores = against_best_rival(logits[order], boxes[order]) if order else np.zeros(0)
     return Ranking(boxes[order], scores, boxes, cues={"method": logits[order]})

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from groundling.boxes import area, intersection
 from groundling.errors import GroundlingError
 from groundling.language import Phrase
 from groundling.media.photos import Photo
@@ -48,7 +50,7 @@ class Ranker(Protocol):
 
 
 def check_threshold(threshold: float | None) -> None:
-    if threshold is not None and not 0 <= threshold <= 1:
+    if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
 
 
@@ -57,13 +59,15 @@ def wants_all(phrase: Phrase) -> bool:
     return phrase.plural or phrase.bare
 
 
-def against_best_rival(logits: np.ndarray) -> np.ndarray:
-    """(K,) sorted logits -> (K,) the chance that each box beats the best of the others.
+def against_best_rival(logits: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """(K,) sorted logits of boxes (K, 4) -> (K,) the chance that each beats its best rival.
 
-    Equal referents get a half each however many there are, so a crowd never reads as "not here".
+    Equal referents get a half each however many there are, so a crowd is no worse than a pair.
     """
     rivals = np.full_like(logits, logits[0])
-    rivals[0] = logits[1] if len(logits) > 1 else -np.inf
+    # A tighter or looser box on the same thing leaves no doubt about which thing is meant.
+    is_elsewhere = intersection(boxes[:1], boxes)[0] < 0.9 * np.minimum(area(boxes), area(boxes[0]))
+    rivals[0] = logits[is_elsewhere].max(initial=-np.inf)
     return sigmoid(logits - rivals)
 
 

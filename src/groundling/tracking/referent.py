@@ -41,7 +41,8 @@ class Referent:
         leader = max(scores, key=scores.__getitem__, default=None)
         if leader and scores[leader] >= seen.threshold:
             # The best two boxes share the chance that the thing is here at all.
-            self.fits[leader] = max(self.fits.get(leader, 0), float(seen.scores[:2].sum()))
+            presence = min(float(seen.scores[:2].sum()), 1)
+            self.fits[leader] = max(self.fits.get(leader, 0), presence)
             if self.voting_since is None and self._may_replace(leader, scores):
                 self.voting_since = now
 

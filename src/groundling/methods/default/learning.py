@@ -167,7 +167,12 @@ class Default(Method):
 
     def finish(self, held_out: Sequence[Inputs]) -> None:
         """Undo what was learned of names that held-out texts do not bear out."""
-        trust = trust_in_names(held_out, self.start, dict(self.named_parameters()), self.settings)
+        queries = (
+            self.read_queries([parse_expression(name) for name in self.rows]) if self.rows else []
+        )
+        is_known = np.array([query.expected > 0.5 for query in queries], bool)
+        weights = dict(self.named_parameters())
+        trust = trust_in_names(held_out, self.start, weights, is_known, self.settings)
         share = torch.tensor(trust, dtype=torch.float32)[:, None]
         names = {p: self.start[f"names.{p}"].lerp(self.names[p].data, share) for p in ev.GAINS}
         if self.taught and not trust.any():

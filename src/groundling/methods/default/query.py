@@ -31,8 +31,19 @@ class Query:
 
     @property
     def expected(self) -> np.floating:
-        """How surely DETR would have seen the thing. A text with no noun cannot be missed."""
-        return self.classes.max() if self.name else np.float32(-1)
+        """How much it counts against a box that DETR did not see the thing there.
+
+        "Upper left" names no class to miss, and "???" asks for nothing at all.
+        """
+        if self.name:
+            return self.classes.max()
+        phrase = self.phrase
+        says_something = (
+            phrase.places
+            or any(letter.isalnum() for letter in phrase.subject)
+            or any(not relation.negated for relation in phrase.relations)
+        )
+        return np.float32(-1 if says_something else 8)
 
 
 def stack_queries(queries: Sequence[Query]) -> Arrays:

@@ -19,6 +19,7 @@ from groundling.methods.ranking import Sighting, sigmoid, wants_all
 
 SHORTLIST, LANDMARK_SHORTLIST, MAX_INSTANCES = 16, 6, 150
 SAME_THING_IOU = 0.55
+UNSEEN = -4.0  # the log-odds below which an explanation shows no box for a landmark
 
 
 @dataclass
@@ -68,9 +69,8 @@ class Reasoner:
             kind = cues["name"] + cues["detector"] / 2 + cues.get("field", 0)
             shortfall = kind[allowed].max() - kind - settings.kind_margin
             is_alone = phrase.is_request and not wants_all(phrase) and not query.expected
-            cues["name"] = cues["name"] * (
-                1 + is_alone * settings.alone
-            ) - settings.unlike * shortfall.clip(0)
+            cues["name"] *= 1 + is_alone * settings.alone
+            cues["name"] -= settings.unlike * shortfall.clip(0)
         cues |= preference_cues(self.features, preferences_for(phrase), settings.preferences)
         if phrase.places:
             del cues["centre"]
@@ -165,10 +165,10 @@ class Reasoner:
             cue = self.settings.negation * np.log(1.05 - fit)
         else:
             is_loose = relation.kind in LOOSE_RELATIONS
-            cue = (self.settings.contact if is_loose else self.settings.spatial) * np.log(
-                fit + 0.05
-            )
+            weight = self.settings.contact if is_loose else self.settings.spatial
+            cue = weight * np.log(fit + 0.05)
         found.cues["relation"] = found.cues.get("relation", 0) + cue
-        for landmark, spot, chance, each in zip(landmarks, spots, chances, support, strict=False):
-            likeliest = (each + 1e-3 * chance).argmax(axis=1)
-            found.landmarks.append(Sighting(relation.words, landmark.phrase.text, spot[likeliest]))
+        for index, landmark in enumerate(landmarks[: len(support)]):
+            if ev.odds(lists[index].evidence.max(), self.settings) > UNSEEN:
+                likeliest = spots[index][(support[index] + 1e-3 * chances[index]).argmax(axis=1)]
+                found.landmarks.append(Sighting(relation.words, landmark.phrase.text, likeliest))

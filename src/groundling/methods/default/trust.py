@@ -16,18 +16,23 @@ from groundling.methods.default.losses import Weights, name_logits
 from groundling.methods.default.settings import Settings
 
 BATCH_SIZE = 32
+ENOUGH_MENTIONS = 10
 RAMP = 0.06  # of AUC, from no trust to full trust
 PRIOR_MENTIONS = 4  # a name with few held-out mentions is judged mostly by the other names
 
 
 def trust_in_names(
-    held_out: Sequence[Inputs], start: Weights, learned: Weights, settings: Settings
+    held_out: Sequence[Inputs],
+    start: Weights,
+    learned: Weights,
+    is_known: np.ndarray,
+    settings: Settings,
 ) -> np.ndarray:
-    """(vocabulary,) from 0 to 1."""
+    """(vocabulary,) from 0 to 1. `is_known` marks the names that are classes of DETR's."""
     errors_before, mentions = _ranking_errors(held_out, start, settings)
     errors, _ = _ranking_errors(held_out, learned, settings)
-    if not mentions.any():  # every photo names the same things, so nothing speaks against them
-        return np.ones(len(errors))
+    if mentions.sum() < ENOUGH_MENTIONS:  # too few to judge by: risk only what DETR does not know
+        return 1.0 * ~is_known
 
     def auc(errors: np.ndarray) -> np.ndarray:
         typical = np.mean(errors[mentions > 0] / mentions[mentions > 0])
@@ -36,7 +41,7 @@ def trust_in_names(
     # Names are picked for this comparison by both models alike, or luck would pass for learning.
     is_visible = auc((errors + errors_before) / 2) > settings.min_auc
     before, after = errors_before[is_visible].sum(), errors[is_visible].sum()
-    is_news = after <= (1 - settings.min_gain) * before
+    is_news = after < (1 - settings.min_gain) * before
     is_descriptive = mentions[is_visible].sum() >= settings.min_visible * mentions.sum()
     return ((auc(errors) - settings.min_auc) / RAMP).clip(0, 1) * (is_news and is_descriptive)
 
