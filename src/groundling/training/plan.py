@@ -62,9 +62,9 @@ def make_plan(
         initial = StoredModel(method, taught_by.backbones, taught_by.settings)
     initial = initial.with_backbones(backbones or {})
     changes = {name: value for name, value in values.items() if name not in names}
-    known = [field.name for field in (*fields(Schedule), *fields(kind.settings_type))]
-    if unknown := [name for name in changes if name not in known]:
-        raise GroundlingError(f"There is no setting '{unknown[0]}'. Use {', '.join(known)}.")
+    every = [field.name for field in (*fields(Schedule), *fields(kind.settings_type))]
+    if unknown := [name for name in changes if name not in every]:
+        raise GroundlingError(f"There is no setting '{unknown[0]}'. Use {', '.join(every)}.")
     checked: Any = build_settings(kind.settings_type, initial.settings | changes)
     if taught_by and checked != build_settings(kind.settings_type, taught_by.settings):
         raise GroundlingError(f"A student needs the same method settings as its teacher {teacher}.")
