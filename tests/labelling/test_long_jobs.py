@@ -72,7 +72,10 @@ def test_memory_is_flat_at_ten_times_the_photos(tmp_path):
     assert peaks[1] < 1.2 * peaks[0]
 
 
-def test_features_pile_up_neither_in_memory_nor_on_disk(tiny_model, features_folder):
+def test_features_pile_up_neither_in_memory_nor_on_disk(tiny_model, features_folder, monkeypatch):
+    one = tiny_model.encoder.regions(open_photo(np.zeros((24, 32, 3), "u1"))).arrays().values()
+    allowance = MAX_FRAMES * sum(array.nbytes for array in one)  # tiny features are far smaller
+    monkeypatch.setattr("groundling.labelling.labeller.REMEMBERED_BYTES", allowance)
     encoder = labelling_model(tiny_model.stored, "torch").encoder
     on_disk = set(features_folder.rglob("*"))
     photos = np.random.default_rng(0).integers(0, 256, (3 * MAX_FRAMES, 24, 32, 3), "u1")

@@ -57,7 +57,7 @@ class SquareFinder:
         order = np.argsort(-logits, kind="stable")
         scores = 0.9 * fits[order] + 0.01
         if not wants_all(phrase):
-            scores = scores[0] * against_best_rival(logits[order])
+            scores = scores[0] * against_best_rival(logits[order], regions.boxes[order])
         boxes = regions.boxes[order] * (photo.size * 2)
         return [Ranking(boxes, scores, boxes)]
 

@@ -14,9 +14,9 @@ from groundling.labelling.classes import Question
 from groundling.methods.ranking import Ranking
 
 # Shares of the model's threshold. A caption vouches for its classes, so they need less evidence.
-MENTIONED_BEST, MENTIONED_OTHERS = 0.25, 0.1
+MENTIONED_BEST, MENTIONED_OTHERS = 0.25, 0.2
 # Shares of the class's best score.
-PEER = 0.03  # for each further box
+PEER = 0.06  # for each further box
 SUSPECT = 0.7  # for one that `_suspects` names
 BEST_FRAME = 0.5  # for a frame's best box, against the best in its stretch of clip
 

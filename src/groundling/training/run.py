@@ -113,7 +113,9 @@ def train(
     stored = replace(snapshot(learner, plan.initial), training=record)
     model, before = Model(stored, encoder), plan.initial
     if not before.weights:
-        before = starting_point("default", None).with_backbones(backbones or {})
+        shipped, used = starting_point("default", None), before.backbones
+        fits = shipped.backbones.embedding_space == used.embedding_space
+        before = shipped if fits else StoredModel(backbones=used)
     shown = [] if protocol.read else held_out.items  # precomputed features have no pictures
     report = render_report(model, Model(before, encoder), history, samples.items, shown, skipped)
     write_model(stored, out, {"report.html": report})
