@@ -20,6 +20,7 @@ from groundling.backbones.text import TextEncoder
 from groundling.backbones.views import CROP_SIDE, WHOLE, View, crop_pixels, view_pixels
 from groundling.boxes import iou, suppress_overlaps
 from groundling.media.photos import Photo
+from groundling.streams import batched
 
 # Raise when anything between a photo's bytes and its regions changes.
 PREPROCESSING_VERSION = 1
@@ -113,6 +114,10 @@ class Encoder:
         for tower in (self._owl_text, self._siglip_text):
             tower(["ready"])
 
+    @cached_property
+    def _owl_square(self) -> tuple[int, int]:
+        return owl_square(self.backbones.owl)
+
     def _has(self, key: str) -> bool:
         return key in self._recent or (self.cache is not None and key in self.cache)
 
@@ -141,7 +146,7 @@ class Encoder:
         return self._scenes[photo.digest, view]
 
     def _see(self, photos: Sequence[Photo], view: View) -> list[_Scene]:
-        square, patch = owl_square(self.backbones.owl)
+        square, patch = self._owl_square
         pixels = [view_pixels(photo, view, square, patch) for photo in photos]
         owl = self._run("owl-image", [each.owl for each in pixels])
         siglip = self._run("siglip-image", [each.siglip for each in pixels])
@@ -169,8 +174,7 @@ class Encoder:
             by_size[image.size].append(index)
         outputs: dict[int, list[np.ndarray]] = {}
         for indices in by_size.values():
-            for start in range(0, len(indices), self.runtime.batch_size):
-                batch = indices[start : start + self.runtime.batch_size]
+            for batch in batched(indices, self.runtime.batch_size):
                 arrays = self._network(name)(np.stack([np.asarray(images[i]) for i in batch]))
                 outputs |= {i: [array[row] for array in arrays] for row, i in enumerate(batch)}
         return outputs

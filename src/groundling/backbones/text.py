@@ -12,6 +12,7 @@ from groundling.backbones.cache import FeatureCache, digest
 from groundling.backbones.checkpoints import Checkpoint
 from groundling.backbones.runtime import Network, Runtime
 from groundling.backbones.tokenizing import Tokenize, load_tokenizer
+from groundling.streams import batched
 
 REMEMBERED_TEXTS = 20_000
 MAX_CHARACTERS = 1_000  # far more than either tower has room for
@@ -33,9 +34,7 @@ class TextEncoder:
         with self._lock:
             known = {text: self._recall(text, cache) for text in texts}
             new = [text for text, vector in known.items() if vector is None]
-            size = self.runtime.text_batch_size
-            for start in range(0, len(new), size):
-                batch = new[start : start + size]
+            for batch in batched(new, self.runtime.text_batch_size):
                 for text, vector in zip(batch, self._embed(batch), strict=True):
                     known[text] = self._remembered[text] = vector
                     if cache:

@@ -28,6 +28,11 @@ class ViewPixels(NamedTuple):
     siglip: Image.Image
 
 
+def decode(photo: Photo) -> None:
+    """Decode ahead of the backbones, so that a damaged file fails here and not inside one."""
+    photo.pixels(SHORTEST_SIDE)
+
+
 def view_pixels(photo: Photo, view: View, owl_square: int, owl_patch: int) -> ViewPixels:
     """One view, at each backbone's size."""
     across, down = view[2] - view[0], view[3] - view[1]

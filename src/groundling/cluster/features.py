@@ -10,7 +10,7 @@ from groundling.backbones.cache import FeatureCache
 from groundling.backbones.checkpoints import Backbones
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
-from groundling.backbones.views import SHORTEST_SIDE
+from groundling.backbones.views import decode
 from groundling.cluster.work import run_on_ray
 from groundling.datasets.example import Source
 from groundling.datasets.frames import read_frames
@@ -63,7 +63,7 @@ class _SourceEncoder:
             photos = [frame.photo for frame in read_frames(source, self.frames)]
             photos = [photo for photo in photos if self.encoder.key(photo) not in self.cache]
             for photo in photos:
-                photo.pixels(SHORTEST_SIDE)
+                decode(photo)
         except GroundlingError:
             return []
         return photos

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from groundling.backbones.views import SHORTEST_SIDE
+from groundling.backbones.views import decode
 from groundling.datasets.example import Source
 from groundling.datasets.frames import read_frames
 from groundling.datasets.truth import Case, Target
@@ -55,7 +55,7 @@ class Asker:
         with reading_case():
             photo = read_frames(source, 1)[0].photo
             if self.model.encoder.key(photo) not in (self.model.encoder.cache or ()):
-                photo.pixels(SHORTEST_SIDE)  # a damaged file fails here, not inside a backbone
+                decode(photo)
         return photo
 
     def _frame_by_frame(self, case: Case, phrases: list[Phrase]) -> list[Answer | Ranking]:

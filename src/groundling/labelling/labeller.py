@@ -9,7 +9,7 @@ from pathlib import Path
 from groundling.backbones.cache import Arrays, FeatureCache
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
-from groundling.backbones.views import SHORTEST_SIDE
+from groundling.backbones.views import decode
 from groundling.datasets.example import Source
 from groundling.datasets.frames import Frame, read_frames
 from groundling.errors import GroundlingError
@@ -116,7 +116,7 @@ def _read(job: Job) -> tuple[Job, Answer, list[Frame]]:
             return job, Answer(job.key, content), []
         frames = frames or list({f.index: f for f in read_frames(job.source, job.frames)}.values())
         for frame in frames:
-            frame.photo.pixels(SHORTEST_SIDE)  # a damaged file fails here, not inside a backbone
+            decode(frame.photo)
     except GroundlingError as error:
         return job, Answer(job.key, problem=str(error)), []
     return job, Answer(job.key, content), frames

@@ -13,7 +13,7 @@ import numpy as np
 from safetensors.numpy import load_file, save
 
 from groundling.backbones.encoder import Encoder
-from groundling.backbones.views import SHORTEST_SIDE
+from groundling.backbones.views import decode
 from groundling.datasets.example import Dataset, Skipped, Source
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
@@ -126,7 +126,7 @@ def _decode(source: Source, frames: int, encoder: Encoder) -> list[Photo]:
     photos = [frame.photo for frame in read_frames(source, frames)]
     if any(encoder.key(photo) not in (encoder.cache or ()) for photo in photos):
         for photo in photos:
-            photo.pixels(SHORTEST_SIDE)  # a damaged file fails here, and not inside a backbone
+            decode(photo)
     return photos
 
 
