@@ -61,7 +61,7 @@ def test_a_backbone_replaced_in_its_folder_gives_fresh_features(
     def features_of(cached):
         model = groundling.load(backbones=names, runtime="torch", cache_features=cached)
         encoder, photo = model.encoder, open_photo(photos / "pizza.jpg")
-        texts = encoder.owl_text(["dog"]), encoder.siglip_text(["dog"])
+        texts = encoder.semantic_text(["dog"]), encoder.appearance_text(["dog"])
         return [each.tobytes() for each in (*encoder.regions(photo).arrays().values(), *texts)]
 
     names = tiny_backbones | {role: shutil.copytree(tiny_backbones[role], tmp_path / role)}

@@ -60,6 +60,6 @@ def test_owl_boxes_and_logits_are_those_of_transformers(reference, photos):
 
     outputs = encoder.runtime.load("owl-image", checkpoint)(np.asarray(image)[None])
     offsets, embeddings, shift, scale = (output[0] for output in outputs)
-    logits = (embeddings @ encoder.owl_text(texts).T + shift[:, None]) * scale[:, None]
+    logits = (embeddings @ encoder.semantic_text(texts).T + shift[:, None]) * scale[:, None]
     np.testing.assert_allclose(owl_boxes(offsets, 24, 24, 24), corners.clip(0, 1), atol=1e-4)
     np.testing.assert_allclose(logits, theirs.logits[0], atol=2e-3)

@@ -94,8 +94,8 @@ def test_a_cache_that_other_work_half_filled_changes_no_weight(
     encoder = groundling.load(cache_features=True, **tiny).encoder
     for name in ("ship", "dog", "mug"):
         for text in (name, f"{name}s", f"two {name}s", f"the {name} on the left"):
-            encoder.owl_text([text])
-            encoder.siglip_text([text])
+            encoder.semantic_text([text])
+            encoder.appearance_text([text])
     assert files(train(blocks)) == files(unbroken)
 
 

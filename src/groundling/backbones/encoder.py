@@ -49,8 +49,8 @@ class Encoder:
         remembered_bytes: int = 128 * 2**20,
     ) -> None:
         self.backbones, self.runtime, self.cache = backbones, runtime, cache
-        self._owl_text = TextEncoder("owl", backbones.owl, runtime)
-        self._siglip_text = TextEncoder("siglip", backbones.siglip, runtime)
+        self._semantic_text = TextEncoder("owl", backbones.owl, runtime)
+        self._appearance_text = TextEncoder("siglip", backbones.siglip, runtime)
         detr = backbones.detr and backbones.detr.identity
         self.identity = digest(
             (backbones.owl.identity, detr, backbones.siglip.identity),
@@ -92,13 +92,13 @@ class Encoder:
         key = digest(self.identity, photo.digest, CROP_SIDE, box.astype(np.float32).tobytes())
         return self._cached(key, embed)["crop"]
 
-    def owl_text(self, texts: Sequence[str]) -> np.ndarray:
+    def semantic_text(self, texts: Sequence[str]) -> np.ndarray:
         """(len(texts), D) unit vectors, to compare with `Regions.semantic`."""
-        return self._owl_text(texts, self.cache)
+        return self._semantic_text(texts, self.cache)
 
-    def siglip_text(self, texts: Sequence[str]) -> np.ndarray:
+    def appearance_text(self, texts: Sequence[str]) -> np.ndarray:
         """(len(texts), E) unit vectors, to compare with `Regions.appearance` and with crops."""
-        return self._siglip_text(texts, self.cache)
+        return self._appearance_text(texts, self.cache)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -111,7 +111,7 @@ class Encoder:
         for name in ("owl-image", "detr-image", "siglip-image", "siglip-pool"):
             if name != "detr-image" or self.backbones.detr:
                 self._network(name)
-        for tower in (self._owl_text, self._siglip_text):
+        for tower in (self._semantic_text, self._appearance_text):
             tower(["ready"])
 
     @cached_property

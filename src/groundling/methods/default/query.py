@@ -57,16 +57,16 @@ class QueryReader:
     def __call__(self, phrases: Sequence[Phrase]) -> list[Query]:
         # The towers remember texts, so embedding all of them first makes one batch.
         landmarks = [mark for p in phrases for marks in _landmarks(p) for mark in marks]
-        self.encoder.owl_text([text for p in (*phrases, *landmarks) for text in _wording(p)])
+        self.encoder.semantic_text([text for p in (*phrases, *landmarks) for text in _wording(p)])
         said = [_wording(p)[2] if p.is_request else p.subject or p.description for p in phrases]
         return [
             self._query(phrase, look, with_landmarks=True)
-            for phrase, look in zip(phrases, self.encoder.siglip_text(said), strict=True)
+            for phrase, look in zip(phrases, self.encoder.appearance_text(said), strict=True)
         ]
 
     def _query(self, phrase: Phrase, look: np.ndarray, with_landmarks: bool = False) -> Query:
         wording = _wording(phrase)
-        embedded_name, subject, description = self.encoder.owl_text(wording)
+        embedded_name, subject, description = self.encoder.semantic_text(wording)
         landmarks = tuple(
             tuple(self._query(mark, np.zeros_like(look)) for mark in marks)
             for marks in (_landmarks(phrase) if with_landmarks else ())
@@ -91,7 +91,7 @@ class QueryReader:
 
     @cached_property
     def _label_embeddings(self) -> np.ndarray:
-        return self.encoder.owl_text(self.encoder.labels)
+        return self.encoder.semantic_text(self.encoder.labels)
 
 
 def _landmarks(phrase: Phrase) -> list[tuple[Phrase, ...]]:

@@ -60,7 +60,7 @@ class RegionMethod(Method):
     @classmethod
     def begin(cls, start: StoredModel, texts: Sequence[Sequence[str]], encoder: Encoder) -> Self:
         if "region_width" not in start.facts:
-            towers = encoder.owl_text, encoder.siglip_text
+            towers = encoder.semantic_text, encoder.appearance_text
             width = sum(tower(["object"]).shape[1] for tower in towers)
             start = replace(start, facts=start.facts | {"region_width": width})
         return cls.restore(start, encoder)
@@ -77,7 +77,7 @@ class RegionMethod(Method):
         words = [self.word_of(phrase) for text in sample.texts for phrase in text]
         vectors = np.zeros((len(words), 0))
         if arrays["hint_boxes"].size:
-            vectors = np.column_stack([self.encoder.owl_text(words), np.ones(len(words))])
+            vectors = np.column_stack([self.encoder.semantic_text(words), np.ones(len(words))])
         return arrays | {"hint_words": vectors.astype(np.float16)}
 
     def word_of(self, phrase: Phrase) -> str:

@@ -33,7 +33,7 @@ class WordVectors(nn.Module):
             rows = np.array([self.rows.get(word, -1) for word in words])
             return table[rows] * (rows >= 0)[:, None]
         # The tower gives all single words nearly the same vector. The rest tells them apart.
-        vectors = self.encoder.owl_text(words) - table
+        vectors = self.encoder.semantic_text(words) - table
         return vectors * (GLOVE_LENGTH / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6))
 
 
@@ -42,7 +42,7 @@ def gather_word_vectors(
 ) -> tuple[dict[str, Any], Tensor]:
     """The facts and the table of a `WordVectors` for these training words."""
     if not glove:
-        mean = encoder.owl_text(sorted(words)).mean(axis=0, keepdims=True)
+        mean = encoder.semantic_text(sorted(words)).mean(axis=0, keepdims=True)
         return {"word_width": mean.shape[1]}, torch.tensor(mean)
     vectors = read_glove(Path(glove).expanduser(), words)
     table = torch.tensor(np.stack(list(vectors.values())))
