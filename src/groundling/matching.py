@@ -3,13 +3,13 @@
 import numpy as np
 
 from groundling.boxes import Box
-from groundling.language import Phrase
+from groundling.language import Request
 from groundling.match import Explanation, Landmark, Match
 from groundling.methods.ranking import Ranking, wants_all
 
 
 def choose_matches(
-    phrase: Phrase,
+    phrase: Request,
     ranking: Ranking,
     threshold: float | None,
     default_threshold: float,
@@ -37,7 +37,7 @@ def choose_matches(
     ]
 
 
-def _explanation(phrase: Phrase, ranking: Ranking, index: int) -> Explanation:
+def _explanation(phrase: Request, ranking: Ranking, index: int) -> Explanation:
     # A cue that favours all boxes alike decides nothing, so each counts by the box's lead over
     # the others, of which the likelier weigh more.
     others = np.where(np.arange(len(ranking.scores)) == index, 0, ranking.scores + 1e-9)

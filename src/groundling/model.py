@@ -12,7 +12,7 @@ from groundling.backbones.cache import FeatureCache
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
 from groundling.errors import GroundlingError
-from groundling.language import Phrase, Span, parse_expression, phrases_at
+from groundling.language import Request, Span, parse_expression, phrases_at
 from groundling.match import Match
 from groundling.matching import choose_matches
 from groundling.media.photos import Photo, PhotoLike, open_photo
@@ -112,7 +112,7 @@ class Model:
     def locate(
         self,
         photo: PhotoLike | Photo,
-        phrases: Sequence[Phrase],
+        phrases: Sequence[Request],
         *,
         threshold: float | None = None,
         candidates: ArrayLike | None = None,
@@ -130,7 +130,7 @@ class Model:
         ]
 
     def rank(
-        self, photo: Photo, phrases: Sequence[Phrase], candidates: ArrayLike | None = None
+        self, photo: Photo, phrases: Sequence[Request], candidates: ArrayLike | None = None
     ) -> list[Ranking]:
         """Each phrase's whole ranking, before any threshold, with boxes in pixels."""
         size = np.array(photo.size * 2, float)

@@ -15,7 +15,7 @@ from groundling.datasets.truth import Case, Target
 from groundling.datasets.truth.benchmark import NO_BOXES
 from groundling.errors import GroundlingError
 from groundling.evaluation.outcomes import NO_ANSWER, Answer, UnreadableCase
-from groundling.language import Phrase, parse_expression, phrases_at
+from groundling.language import Request, parse_expression, phrases_at
 from groundling.media.clips import clip_info, frames_at, frames_by_index, is_clip, stream_frames
 from groundling.media.photos import Photo
 from groundling.methods.ranking import Ranking
@@ -58,7 +58,7 @@ class Asker:
                 decode(photo)
         return photo
 
-    def _frame_by_frame(self, case: Case, phrases: list[Phrase]) -> list[Answer | Ranking]:
+    def _frame_by_frame(self, case: Case, phrases: list[Request]) -> list[Answer | Ranking]:
         on_frame = defaultdict(list)
         for index, target in enumerate(case.targets):
             on_frame[target.time or 0.0].append(index)
@@ -108,7 +108,7 @@ class Asker:
             yield first + (match.frame or 0), Answer(np.array([match.box]), np.array([match.score]))
 
 
-def target_phrases(text: str, targets: Sequence[Target]) -> list[Phrase]:
+def target_phrases(text: str, targets: Sequence[Target]) -> list[Request]:
     """A phrase for each target: in its place in the text where it has one, and else by itself."""
     spans = list(dict.fromkeys(target.span for target in targets if target.span))
     placed = dict(zip(spans, phrases_at(text, spans), strict=True)) if spans else {}

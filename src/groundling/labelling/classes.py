@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from groundling.errors import GroundlingError
-from groundling.language import Phrase, find_phrases, lemma, parse_expression, vocabulary
+from groundling.language import Request, find_phrases, lemma, parse_expression, vocabulary
 
 Classes = str | Sequence[str] | Mapping[str, str]
 
@@ -63,14 +63,14 @@ def mentions(caption: str) -> list[Mention]:
     ]
 
 
-def _count(phrase: Phrase) -> int | None:
+def _count(phrase: Request) -> int | None:
     has_article = phrase.text.lower().split()[0] in vocabulary.SINGULAR_DETERMINERS
     may_be_many = phrase.head.endswith(vocabulary.UNCHANGING_PLURALS) and not has_article  # "fish"
     return phrase.count or (None if phrase.plural or phrase.bare or may_be_many else 1)
 
 
 @lru_cache(maxsize=4096)
-def every_instance_of(text: str) -> Phrase:
+def every_instance_of(text: str) -> Request:
     return replace(parse_expression(text), bare=True, count=None)
 
 

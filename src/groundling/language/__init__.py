@@ -8,14 +8,14 @@ from groundling.language.parser import (
     phrase_at,
     phrases_at,
 )
-from groundling.language.phrase import (
+from groundling.language.request import (
     SELF,
     UNKNOWN,
     Direction,
-    Phrase,
     Place,
     Relation,
     RelationKind,
+    Request,
     Span,
     Triad,
 )
@@ -26,10 +26,10 @@ __all__ = [
     "SELF",
     "UNKNOWN",
     "Direction",
-    "Phrase",
     "Place",
     "Relation",
     "RelationKind",
+    "Request",
     "Span",
     "Triad",
     "find_phrases",

@@ -1,12 +1,12 @@
-"""Fill in a Phrase from a thing that the reader found."""
+"""Fill in a Request from a thing that the reader found."""
 
 from collections.abc import Iterable
 
 from groundling.language import vocabulary as v
 from groundling.language.chunks import Chunk
 from groundling.language.lexicon import is_plural, lemma
-from groundling.language.phrase import Phrase, Relation
 from groundling.language.places import read_places
+from groundling.language.request import Relation, Request
 from groundling.language.things import Thing
 from groundling.language.tokens import Token
 from groundling.language.triads import build_triads
@@ -101,7 +101,7 @@ def _quantity(chunk: Chunk, head: str) -> tuple[bool, int | None]:
     return plural or not v.PLURAL_DETERMINERS.isdisjoint(chunk.words), count
 
 
-def describe(thing: Thing, source: str, tokens: list[Token], denied: set[int]) -> Phrase:
+def describe(thing: Thing, source: str, tokens: list[Token], denied: set[int]) -> Request:
     """`tokens` are those of the whole `source`; `denied` indexes the negated ones."""
     chunk = thing.chunk or Chunk("LOOK", thing.first, thing.first, [])
     head, looks = _head(thing, chunk), thing.looks[:_MAX_WORDS]
@@ -138,7 +138,7 @@ def describe(thing: Thing, source: str, tokens: list[Token], denied: set[int]) -
     is_patterned = not v.PATTERNS.isdisjoint(chunk.words[:-1])  # describes, as a colour does
     plural, count = _quantity(chunk, head)
     span = (chunk.tokens[0].start, chunk.tokens[-1].end) if chunk.tokens else (0, 0)
-    return Phrase(
+    return Request(
         text=source[span[0] : span[1]],
         span=span,
         head=head,

@@ -8,7 +8,7 @@ from groundling.errors import GroundlingError
 from groundling.language.attachment import Reader
 from groundling.language.chunks import chunk
 from groundling.language.describing import describe, join
-from groundling.language.phrase import Phrase, Span
+from groundling.language.request import Request, Span
 from groundling.language.tagging import tag
 from groundling.language.tokens import Token, tokenize
 
@@ -32,7 +32,7 @@ def _read(tokens: list[Token], is_request: bool) -> Reader:
     return Reader(chunk(tokens), is_request)
 
 
-def _parse_request(source: str, start: int, end: int) -> Phrase:
+def _parse_request(source: str, start: int, end: int) -> Request:
     """Parse `source[start:end]` by itself. Spans count from the start of `source`."""
     text = source[start:end]
     tokens = [Token(t.word, t.start + start, t.end + start) for t in tokenize(text)]
@@ -55,13 +55,13 @@ def _is_sentence(tokens: list[Token]) -> bool:
     return "VERB" in main or "AUX" in main or "STOP" in tags[:-1]
 
 
-def parse_expression(text: str) -> Phrase:
+def parse_expression(text: str) -> Request:
     """Read the whole text as one request, such as "the mug to the left of the laptop"."""
     _check(text)
     return replace(_parse_request(text, 0, len(text)), is_request=True)
 
 
-def find_phrases(caption: str) -> list[Phrase]:
+def find_phrases(caption: str) -> list[Request]:
     """Every noun phrase of a caption that could get a box, in order.
 
     A caption with no verb of its own is a referring expression, so its target leads: "the woman's
@@ -97,7 +97,7 @@ def _checked_span(caption: str, span: Span) -> Span:
     return start, end
 
 
-def phrases_at(caption: str, spans: Iterable[Span]) -> list[Phrase]:
+def phrases_at(caption: str, spans: Iterable[Span]) -> list[Request]:
     """The caller's own phrases, with the caption parsed once.
 
     A span that is a found phrase, or the end of one, gets that phrase's context. Any other is read
@@ -116,6 +116,6 @@ def phrases_at(caption: str, spans: Iterable[Span]) -> list[Phrase]:
     return phrases
 
 
-def phrase_at(caption: str, span: Span) -> Phrase:
+def phrase_at(caption: str, span: Span) -> Request:
     """The phrase at `caption[start:end]`. For several spans, use `phrases_at`."""
     return phrases_at(caption, [span])[0]

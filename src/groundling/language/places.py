@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from groundling.language import vocabulary as v
-from groundling.language.phrase import Direction, Place
+from groundling.language.request import Direction, Place
 from groundling.language.tags import ordinal
 from groundling.language.tokens import Token, clock_hour
 

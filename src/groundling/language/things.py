@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from groundling.language import vocabulary as v
 from groundling.language.chunks import Chunk
-from groundling.language.phrase import RelationKind
 from groundling.language.places import directions
+from groundling.language.request import RelationKind
 from groundling.language.tokens import Token
 
 VERBS = ("VERB", "ING", "ED")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from groundling.language import vocabulary as v
 from groundling.language.lexicon import lemma
-from groundling.language.phrase import Span
+from groundling.language.request import Span
 from groundling.language.spelling import correct
 
 _LETTERS = r"(?:[^\W_]|[\u0300-\u036f])+"  # with accents typed as separate marks

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from groundling.language import vocabulary as v
-from groundling.language.phrase import SELF, UNKNOWN, Place, Relation, Triad
+from groundling.language.request import SELF, UNKNOWN, Place, Relation, Triad
 
 _ORDINAL_WORDS = {rank: word for word, rank in v.ORDINALS.items()}
 _BASE_SIZES = {

@@ -1,6 +1,6 @@
 """The words that the grammar knows by name. The lexicon covers all the others."""
 
-from groundling.language.phrase import Direction, RelationKind
+from groundling.language.request import Direction, RelationKind
 
 
 def word_set(text: str) -> frozenset[str]:

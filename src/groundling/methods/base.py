@@ -12,7 +12,7 @@ from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
 from groundling.boxes import suppress_overlaps
 from groundling.errors import GroundlingError
-from groundling.language import Phrase, find_phrases
+from groundling.language import Request, find_phrases
 from groundling.media.photos import Photo
 from groundling.methods.ranking import Ranking, against_best_rival
 from groundling.methods.schedule import Schedule as Schedule
@@ -27,7 +27,7 @@ class Sample:
     """One photo, or some frames of one stretch of clip, with all that is said about it."""
 
     frames: Sequence[Photo]
-    texts: Sequence[Sequence[Phrase]]  # each text's phrases
+    texts: Sequence[Sequence[Request]]  # each text's phrases
     given: np.ndarray | None = None  # (G, 4) shares: the only boxes that may be chosen
 
 
@@ -68,11 +68,11 @@ class Method(nn.Module):
                 ) from error
         return method.eval()
 
-    def phrases(self, caption: str) -> list[Phrase]:
+    def phrases(self, caption: str) -> list[Request]:
         """The things in a text that this method would put boxes on."""
         return find_phrases(caption)
 
-    def training_phrases(self, text: str) -> list[Phrase]:
+    def training_phrases(self, text: str) -> list[Request]:
         """The things in a text that this method learns from."""
         return self.phrases(text)
 
@@ -121,7 +121,7 @@ class Method(nn.Module):
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
 
     def rank(
-        self, photo: Photo, phrases: Sequence[Phrase], given: np.ndarray | None
+        self, photo: Photo, phrases: Sequence[Request], given: np.ndarray | None
     ) -> list[Ranking]:
         arrays = self.prepare(Sample([photo], [phrases], given))
         with torch.inference_mode():

@@ -16,7 +16,7 @@ from torch.nn.functional import gumbel_softmax, mse_loss, normalize, one_hot
 
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
-from groundling.language import SELF, UNKNOWN, Phrase, find_phrases, parse_expression
+from groundling.language import SELF, UNKNOWN, Request, find_phrases, parse_expression
 from groundling.methods.base import Inputs, Sample, Schedule, Scores
 from groundling.methods.parts.regions import (
     FEATURE_LENGTH,
@@ -117,7 +117,7 @@ class Dtmr(RegionMethod):
         method.word_vectors.table.copy_(table)
         return method
 
-    def training_phrases(self, text: str) -> list[Phrase]:
+    def training_phrases(self, text: str) -> list[Request]:
         return _expressions(text)
 
     def prepare(self, sample: Sample) -> Arrays:
@@ -256,7 +256,7 @@ class Dtmr(RegionMethod):
         return words if self.settings.selection == "raw" else normalize(words, dim=-1)
 
 
-def _expressions(text: str) -> list[Phrase]:
+def _expressions(text: str) -> list[Request]:
     """The text as one expression, and any noun phrase of a caption that its triads leave out."""
     whole = parse_expression(text)
     covered = {"", *(word for triad in whole.triads for word in triad)}

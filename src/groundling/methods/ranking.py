@@ -9,7 +9,7 @@ import numpy as np
 
 from groundling.boxes import area, intersection
 from groundling.errors import GroundlingError
-from groundling.language import Phrase
+from groundling.language import Request
 from groundling.media.photos import Photo
 
 
@@ -40,11 +40,11 @@ class Ranker(Protocol):
 
     threshold: float  # the default score below which a phrase is "not here"
 
-    def phrases(self, caption: str) -> list[Phrase]:
+    def phrases(self, caption: str) -> list[Request]:
         """The things in a caption that this method would put boxes on."""
 
     def rank(
-        self, photo: Photo, phrases: Sequence[Phrase], given: np.ndarray | None
+        self, photo: Photo, phrases: Sequence[Request], given: np.ndarray | None
     ) -> list[Ranking]:
         """A ranking for each phrase of one text. `given` (G, 4) limits the choice to those."""
 
@@ -54,7 +54,7 @@ def check_threshold(threshold: float | None) -> None:
         raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
 
 
-def wants_all(phrase: Phrase) -> bool:
+def wants_all(phrase: Request) -> bool:
     """A plural or a bare class name asks for every instance, and anything else for one."""
     return phrase.plural or phrase.bare
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from groundling.boxes import Box
-from groundling.language import Phrase, parse_expression
+from groundling.language import Request, parse_expression
 from groundling.match import Match
 from groundling.media.clips import ClipFrame
 from groundling.methods.ranking import check_threshold, wants_all
@@ -62,7 +62,7 @@ class _Follower:
     """One text. `ready` holds each settled frame's matches until every text has settled it."""
 
     def __init__(
-        self, model: "Model", phrase: Phrase, threshold: float, numbers: Iterator[int]
+        self, model: "Model", phrase: Request, threshold: float, numbers: Iterator[int]
     ) -> None:
         self.model, self.phrase, self.threshold, self.numbers = model, phrase, threshold, numbers
         self.tracker = Tracker()

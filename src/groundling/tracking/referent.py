@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from groundling.language import Phrase
+from groundling.language import Request
 from groundling.tracking.linking import Sightings, nested
 from groundling.tracking.tracks import Placed, Track
 
@@ -16,7 +16,7 @@ SURER = 0.25  # the rise in the chance that it is here at all, which marks a fal
 class Referent:
     """Chooses a track and keeps to it. While it chooses, it holds frames back."""
 
-    def __init__(self, phrase: Phrase) -> None:
+    def __init__(self, phrase: Request) -> None:
         kinds = {relation.kind for relation in phrase.relations}
         # "On the left" says where a thing was when it was first seen, so later frames get no vote.
         self.is_by_position = bool(phrase.places or kinds - {"has", "on", "near"})

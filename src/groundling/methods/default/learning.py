@@ -19,7 +19,7 @@ from torch.nn.utils.rnn import pad_sequence
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
 from groundling.errors import GroundlingError
-from groundling.language import Phrase, find_phrases, parse_expression
+from groundling.language import Request, find_phrases, parse_expression
 from groundling.methods.base import Inputs, Method, Sample, Schedule
 from groundling.methods.default import evidence as ev
 from groundling.methods.default.crops import crop_cue
@@ -85,7 +85,7 @@ class Default(Method):
         method.start = {name: weights.clone() for name, weights in method.state_dict().items()}
         return method
 
-    def training_phrases(self, text: str) -> list[Phrase]:
+    def training_phrases(self, text: str) -> list[Request]:
         """The noun phrases and, if the text singles out one thing, the text as a request."""
         request = parse_expression(text)
         return [*find_phrases(text), *([] if wants_all(request) else [request])]
@@ -115,7 +115,7 @@ class Default(Method):
         return arrays
 
     def _teach_expressions(
-        self, sample: Sample, teacher: Reasoner, requests: list[Phrase]
+        self, sample: Sample, teacher: Reasoner, requests: list[Request]
     ) -> Arrays:
         queries = self.read_queries(requests)
         indices = np.zeros((len(queries), TAUGHT_BOXES), np.int64)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from groundling.boxes import area
-from groundling.language import Phrase
+from groundling.language import Request
 from groundling.methods.ranking import wants_all
 
 
@@ -24,7 +24,7 @@ MENTIONED = Preferences(size=1.4, centre=5.0, detected=1.5, objectness=1.0)
 ENUMERATED = Preferences(size=0.5, centre=3.0, detected=2.0, objectness=0.8)
 
 
-def preferences_for(phrase: Phrase) -> Preferences:
+def preferences_for(phrase: Request) -> Preferences:
     return ENUMERATED if wants_all(phrase) else SINGLED_OUT if phrase.is_request else MENTIONED
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
-from groundling.language import Phrase, vocabulary
+from groundling.language import Request, vocabulary
 from groundling.methods.ranking import wants_all
 
 # OWL-ViT's cosine between two names, from "unrelated" to "the same": puppy and dog have 0.75.
@@ -21,7 +21,7 @@ DETERMINERS = ("a", "an", "the", "his", "her", "their", "this", "that", "my", "y
 
 @dataclass(frozen=True)
 class Query:
-    phrase: Phrase
+    phrase: Request
     name: str  # the class that is asked for, or "" if the text does not say
     subject: np.ndarray  # (D,) OWL-ViT's embedding of the target's own words
     description: np.ndarray  # (D,) and of all that is said about it
@@ -54,7 +54,7 @@ class QueryReader:
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
 
-    def __call__(self, phrases: Sequence[Phrase]) -> list[Query]:
+    def __call__(self, phrases: Sequence[Request]) -> list[Query]:
         # The towers remember texts, so embedding all of them first makes one batch.
         landmarks = [mark for p in phrases for marks in _landmarks(p) for mark in marks]
         self.encoder.semantic_text([text for p in (*phrases, *landmarks) for text in _wording(p)])
@@ -64,7 +64,7 @@ class QueryReader:
             for phrase, look in zip(phrases, self.encoder.appearance_text(said), strict=True)
         ]
 
-    def _query(self, phrase: Phrase, look: np.ndarray, with_landmarks: bool = False) -> Query:
+    def _query(self, phrase: Request, look: np.ndarray, with_landmarks: bool = False) -> Query:
         wording = _wording(phrase)
         embedded_name, subject, description = self.encoder.semantic_text(wording)
         landmarks = tuple(
@@ -94,11 +94,11 @@ class QueryReader:
         return self.encoder.semantic_text(self.encoder.labels)
 
 
-def _landmarks(phrase: Phrase) -> list[tuple[Phrase, ...]]:
+def _landmarks(phrase: Request) -> list[tuple[Request, ...]]:
     return [relation.landmarks for relation in phrase.relations[:MAX_RELATIONS]]
 
 
-def _wording(phrase: Phrase) -> tuple[str, str, str]:
+def _wording(phrase: Request) -> tuple[str, str, str]:
     """The class name, the target's own words, and all that is said about it."""
     if _names_its_wearer(phrase):
         return "person", f"person wearing {phrase.subject}", phrase.description
@@ -108,7 +108,7 @@ def _wording(phrase: Phrase) -> tuple[str, str, str]:
     return name, phrase.subject or "object", phrase.subject if is_placed else phrase.description
 
 
-def _names_its_wearer(phrase: Phrase) -> bool:
+def _names_its_wearer(phrase: Request) -> bool:
     """People say "blue shirt" to point at a person, and "the blue shirt" for the shirt."""
     return (
         phrase.is_request

@@ -11,7 +11,7 @@ from groundling.backbones.tiles import regions_with, tile_views, view_around, wo
 from groundling.backbones.views import View
 from groundling.boxes import area, iou
 from groundling.errors import GroundlingError
-from groundling.language import Phrase, find_phrases
+from groundling.language import Request, find_phrases
 from groundling.media.photos import Photo
 from groundling.methods.default.crops import crop_cue
 from groundling.methods.default.evidence import odds, weight_shapes
@@ -43,11 +43,11 @@ class DefaultRanker:
         self.vocabulary = {name: row for row, name in enumerate(stored.facts.get("vocabulary", []))}
         self.folder = stored.folder
 
-    def phrases(self, caption: str) -> list[Phrase]:
+    def phrases(self, caption: str) -> list[Request]:
         return find_phrases(caption)
 
     def rank(
-        self, photo: Photo, phrases: Sequence[Phrase], given: np.ndarray | None
+        self, photo: Photo, phrases: Sequence[Request], given: np.ndarray | None
     ) -> list[Ranking]:
         whole = self._reasoner(self.encoder.regions(photo, given=given))
         can_tile = given is None and worth_tiling(photo)
@@ -77,7 +77,7 @@ class DefaultRanker:
             rankings.append(ranking)
         return rankings
 
-    def _is_plain(self, ranking: Ranking, phrase: Phrase) -> bool:
+    def _is_plain(self, ranking: Ranking, phrase: Request) -> bool:
         """Whether the whole photo showed enough. Beside a smallish instance may be smaller ones."""
         found = ranking.boxes[ranking.scores >= self.threshold]
         least = 5 * SMALL_AREA if wants_all(phrase) or phrase.places else SMALL_AREA

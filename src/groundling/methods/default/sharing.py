@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from groundling.language import Phrase, vocabulary
+from groundling.language import Request, vocabulary
 from groundling.methods.ranking import wants_all
 
 NEW_THING = {"a", "an", "one", "another", "other", "second"}
 MAX_RIVALS = 8
 
 
-def rivals(phrases: Sequence[Phrase]) -> list[list[int]]:
+def rivals(phrases: Sequence[Request]) -> list[list[int]]:
     """For each phrase, the earlier ones that cannot be the same thing."""
     earlier: dict[str, list[int]] = {}
     found = []

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
 from groundling.errors import GroundlingError
-from groundling.language import Phrase
+from groundling.language import Request
 from groundling.media.photos import Photo
 from groundling.methods.base import Method, Sample
 from groundling.methods.schedule import require
@@ -80,7 +80,7 @@ class RegionMethod(Method):
             vectors = np.column_stack([self.encoder.semantic_text(words), np.ones(len(words))])
         return arrays | {"hint_words": vectors.astype(np.float16)}
 
-    def word_of(self, phrase: Phrase) -> str:
+    def word_of(self, phrase: Request) -> str:
         """The word that a phrase's hint is for."""
         return phrase.head or "object"
 

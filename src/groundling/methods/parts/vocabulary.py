@@ -13,7 +13,7 @@ from torch import Tensor
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
 from groundling.errors import GroundlingError
-from groundling.language import Phrase, find_phrases, lemma, words
+from groundling.language import Request, find_phrases, lemma, words
 from groundling.media.text_files import read_text
 from groundling.methods.base import Inputs, Sample
 from groundling.methods.parts.regions import RegionMethod, RegionSettings, pad_stack
@@ -93,7 +93,7 @@ class WordMethod(RegionMethod):
             start = replace(start, facts=start.facts | facts)
         return super().begin(start, texts, encoder)
 
-    def phrases(self, caption: str) -> list[Phrase]:
+    def phrases(self, caption: str) -> list[Request]:
         """Every word of the vocabulary in the caption, with repeats. The longest form wins."""
         said, found, first = words(caption), [], 0
         while first < len(said):
@@ -102,17 +102,17 @@ class WordMethod(RegionMethod):
                 if (number := self.forms.get(_singular(form))) is not None:
                     span, name = (said[first][1][0], said[last - 1][1][1]), self._name(number)
                     text, plural = caption[slice(*span)], _singular(form) != form
-                    found.append(Phrase(text, span, name, name, form, form, plural))
+                    found.append(Request(text, span, name, name, form, form, plural))
                     break
             first = last
         return found
 
-    def class_of(self, phrase: Phrase) -> int:
+    def class_of(self, phrase: Request) -> int:
         """A phrase is its target's word: "the bowl beside the pan" is "bowl"."""
         keys = _key(phrase.text), phrase.name, phrase.head
         return next((self.forms[key] for key in keys if key in self.forms), UNKNOWN)
 
-    def word_of(self, phrase: Phrase) -> str:
+    def word_of(self, phrase: Request) -> str:
         return self._name(self.class_of(phrase))
 
     def prepare(self, sample: Sample) -> Arrays:

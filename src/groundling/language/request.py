@@ -41,12 +41,12 @@ class Relation:
 
     words: str  # "next to", "holding"
     kind: RelationKind
-    landmarks: tuple["Phrase", ...]
+    landmarks: tuple["Request", ...]
     negated: bool = False  # "without a hat", "not holding a bat"
 
 
 @dataclass(frozen=True)
-class Phrase:
+class Request:
     """One thing to put a box on.
 
     The examples are for "the two big Brown sheep dgos on the left, under a tree". Every string
