@@ -5,6 +5,11 @@ from typing import Any
 
 from groundling.boxes import Box
 
+AMBIGUOUS = 0.35  # the ambiguity from which a match is shown as ambiguous
+
+# What each cue in an explanation stands for.
+CUES: dict[str, str] = {}
+
 
 @dataclass(frozen=True)
 class Landmark:
@@ -16,12 +21,22 @@ class Landmark:
 
 
 @dataclass(frozen=True)
+class Condition:
+    """The verdict on one thing that a request asks of a box, such as "cup" or "red"."""
+
+    text: str
+    chance: float  # 0 to 1
+    met: bool
+
+
+@dataclass(frozen=True)
 class Explanation:
-    """Why a box was chosen."""
+    """Why a box was chosen, or why it was not."""
 
     triads: tuple[tuple[str, str, str], ...]  # (target, reference, relation)
     landmarks: tuple[Landmark, ...]
     cues: dict[str, float]  # each cue's signed share of the box's lead; magnitudes sum to 1
+    conditions: tuple[Condition, ...] = ()  # their chances multiply to the score
 
 
 @dataclass(frozen=True)
@@ -29,13 +44,14 @@ class Match:
     """A box on some words."""
 
     box: Box  # x1, y1, x2, y2 in pixels of the photo as displayed
-    score: float  # 0 to 1
+    score: float  # the chance, from 0 to 1, that this box meets the request
     text: str
     span: tuple[int, int] | None = None  # from `ground`: where `text` stands in the caption
     time: float | None = None  # from `track`: seconds
     frame: int | None = None  # from `track`: counted from 0
     track_id: int | None = None  # from `track`: the same for one thing on every frame
     explanation: Explanation | None = None  # with `explain=True`
+    ambiguity: float | None = None  # for one thing: the chance that another that fits is meant
 
     def as_dict(self) -> dict[str, Any]:
         """The fields that are set, ready for JSON."""

@@ -82,6 +82,15 @@ class Model:
         )
         return [replace(match, span=None) for match in matches]
 
+    def why_not(
+        self, photo: PhotoLike | Photo, text: str, *, threshold: float | None = None
+    ) -> list[Match]:
+        """The nearest miss, explained, for each thing in `text` that `find` has no match for."""
+        photo = open_photo(photo)
+        if self.find(photo, text, threshold=threshold):
+            return []
+        return self.find(photo, text, threshold=0, top_k=1, explain=True)
+
     def ground(
         self,
         photo: PhotoLike | Photo,
