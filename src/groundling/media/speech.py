@@ -19,9 +19,15 @@ from groundling.progress import say, track
 
 # The small model errs less, but has three times the weights, and most users have only a CPU.
 DEFAULT_MODEL = "openai/whisper-base"
+_REVISIONS = {DEFAULT_MODEL: "e37978b90ca9030d5170a5c07aadb050351a65bb"}
 _FORMAT_VERSION = 1
 _RATE = 16_000  # samples a second, as Whisper was trained
 _WINDOW = 30 * _RATE  # what Whisper hears at once
+
+
+def prepare() -> None:
+    """Download the speech model, so that clips can be transcribed offline."""
+    _load(_model_name())
 
 
 def transcribe(path: str | PathLike) -> list[Cue]:
@@ -30,7 +36,7 @@ def transcribe(path: str | PathLike) -> list[Cue]:
     $GROUNDLING_WHISPER may name a hub id or a folder in place of `DEFAULT_MODEL`.
     Transcripts are kept on disk by the clip's content and the model's name, so reruns agree.
     """
-    path, model = Path(path), os.environ.get("GROUNDLING_WHISPER") or DEFAULT_MODEL
+    path, model = Path(path), _model_name()
     with open_container(path) as container:
         if not container.streams.audio:
             return []
@@ -44,6 +50,10 @@ def transcribe(path: str | PathLike) -> list[Cue]:
         with atomic(saved) as draft:
             draft.write_text(json.dumps({"version": _FORMAT_VERSION, "cues": cues}))
     return [Cue(*cue) for cue in json.loads(saved.read_bytes())["cues"]]
+
+
+def _model_name() -> str:
+    return os.environ.get("GROUNDLING_WHISPER") or DEFAULT_MODEL
 
 
 def _listen(path: Path, model: str) -> Iterator[Cue]:
@@ -116,6 +126,7 @@ def _load(model: str) -> tuple[Any, Any]:
     logging.set_verbosity_error()
 
     def load(**where: Any) -> tuple[Any, Any]:
+        where["revision"] = _REVISIONS.get(model, "main")
         whisper = WhisperForConditionalGeneration.from_pretrained(
             model, use_safetensors=True, dtype="float32", **where
         )
