@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """Where some pixels are: a photo, a stretch of a clip, or a photo inside a tar shard."""
+    """Where some pixels are: a photo, a stack's page, a stretch of a clip, or a photo in a tar."""
 
     path: Path
     name: str  # as the dataset calls it; unique for each file, and used in reports and exports
     start: float | None = None  # seconds into a clip
     end: float | None = None
     member: tuple[int, int] | None = None  # offset and length of the photo's bytes in a shard
+    page: int | None = None  # from 1, in a file that has several
 
     def seconds(self, duration: float) -> tuple[float, float]:
         """The stretch's start and end, in a clip that lasts `duration`."""
@@ -28,6 +29,7 @@ class Example:
     source: Source
     text: str  # "" only where the reader was told that captions are optional
     group: str  # rows of one group are never each other's negatives, nor split apart
+    split: str | None = None  # the dataset's own: "train", "val", "test" or a column's other word
 
 
 class Skipped(NamedTuple):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from groundling.errors import GroundlingError
-from groundling.media.photos import MAX_PIXELS
+from groundling.media.pixel_formats import MAX_PIXELS
 
 if TYPE_CHECKING:
     from av import VideoStream

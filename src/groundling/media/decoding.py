@@ -20,7 +20,8 @@ from groundling.media.containers import (
     stamps_follow_packets,
     video_stream,
 )
-from groundling.media.photos import Photo, upright, upright_size
+from groundling.media.photos import Photo
+from groundling.media.pixel_formats import upright, upright_size
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream

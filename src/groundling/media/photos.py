@@ -8,25 +8,35 @@ from contextlib import contextmanager
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 import numpy as np
 from PIL import ExifTags, Image
 
 from groundling.errors import GroundlingError
-from groundling.media.pixel_formats import array_to_rgb, image_to_rgb
+from groundling.media.pixel_formats import (
+    MAX_PIXELS,
+    TOO_LARGE,
+    TURNS,
+    array_to_rgb,
+    check_size,
+    image_to_rgb,
+    sensor_to_rgb,
+    split_alpha,
+    upright,
+    upright_size,
+)
+from groundling.media.tiff import is_tiff, read_page, tiff_pages
+from groundling.progress import say
 
 PhotoLike = str | PathLike | Image.Image | np.ndarray | bytes
-
-MAX_PIXELS = 250_000_000
-_TOO_LARGE = f"it is past the limit of {MAX_PIXELS // 10**6} megapixels; scale it down"
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff"}
     | {".avif", ".heic", ".heif", ".jp2", ".ppm", ".pgm"}
 )
 # Named, because Pillow's full list has formats that it opens by running other programs.
-_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "JPEG2000")
+_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "AVIF", "JPEG2000")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 
 # Pillow warns at its limit and refuses at twice that, by default below a 200-megapixel photo.
@@ -34,21 +44,13 @@ if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS // 2)
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
-_TURNS = {  # EXIF orientation -> what shows the stored pixels upright
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-
 
 class Photo:
     """A snapshot of one picture. Make one with `open_photo`."""
 
     size: tuple[int, int]  # width and height as displayed
+    page: int | None = None  # from 1, if it was asked for as one page of a stack
+    unread: int = 0  # how many other pages or frames its file holds, if no page was asked for
 
     @cached_property
     def digest(self) -> str:
@@ -65,22 +67,31 @@ class Photo:
         raise NotImplementedError
 
 
-def open_photo(photo: PhotoLike | Photo, *, name: str | None = None) -> Photo:
-    """Check a photo's header and keep its content. `name` is what errors call it."""
+def open_photo(
+    photo: PhotoLike | Photo, *, name: str | None = None, page: int | None = None
+) -> Photo:
+    """Check a photo's header and keep its content. `name` is what errors call it.
+
+    `page` picks one page of a TIFF stack, from 1. Without it, a file of several pictures gives
+    its first, and a line on standard error says so.
+    """
     if isinstance(photo, Photo):
         return photo
-    if isinstance(photo, bytes):
-        return _EncodedPhoto(io.BytesIO(photo), name or "the photo")
-    if isinstance(photo, str | PathLike):
-        name = name or str(photo)
-        with _reading(name):
-            if Path(photo).is_dir():
-                raise ValueError("it is a folder")
-            with Path(photo).open("rb") as file:
-                return _EncodedPhoto(file if file.seekable() else io.BytesIO(file.read()), name)
+    if isinstance(photo, bytes | str | PathLike):
+        name = name or _name_of(photo)
+        with _reading(name), _open_file(photo) as file:
+            if is_tiff(file):
+                opened = _open_tiff(file, page)
+            elif page not in (None, 1):
+                raise ValueError(f"it has no page {page}")
+            else:
+                opened = _EncodedPhoto(file, name)
+        if opened.unread:
+            say(f"{name} holds {opened.unread + 1:,} pictures, and only the first is read here.")
+        return opened
     if isinstance(photo, Image.Image):
         with _reading(name or getattr(photo, "filename", "") or "the image"):
-            _check_size(*photo.size)
+            check_size(*photo.size)
             photo.load()  # first, since TIFF files turn themselves upright as they load
             image = upright(image_to_rgb(photo), _orientation(photo.getexif()))
             return _DecodedPhoto(image.copy() if image is photo else image)
@@ -88,21 +99,55 @@ def open_photo(photo: PhotoLike | Photo, *, name: str | None = None) -> Photo:
         with _reading(name or "the array"):
             if photo.ndim != 2 and (photo.ndim != 3 or not 1 <= photo.shape[2] <= 4):
                 raise ValueError(f"its shape is {photo.shape}, not (height, width, 3)")
-            _check_size(photo.shape[1], photo.shape[0])
+            check_size(photo.shape[1], photo.shape[0])
             return _DecodedPhoto(array_to_rgb(photo))
     raise GroundlingError(
         f"A photo is a path, bytes, a Pillow image or an RGB array, not {type(photo).__name__}."
     )
 
 
-def upright(image: Image.Image, orientation: int) -> Image.Image:
-    """Apply an EXIF orientation, from 1 to 8."""
-    return image.transpose(_TURNS[orientation]) if orientation in _TURNS else image
+def open_pages(photo: PhotoLike | Photo, *, name: str | None = None) -> Iterator[Photo]:
+    """Each page of a TIFF stack, read when its turn comes. Any other photo is one page."""
+    pages = []
+    if isinstance(photo, bytes) or (isinstance(photo, str | PathLike) and Path(photo).is_file()):
+        pages = page_numbers(photo, name=name)  # not for a pipe, which can be read only once
+    if not pages:
+        yield open_photo(photo, name=name)
+    for page in pages:
+        yield open_photo(photo, name=name, page=page)
 
 
-def upright_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
-    """The size that `upright` gives."""
-    return (size[1], size[0]) if orientation >= 5 else size
+def page_numbers(photo: bytes | str | PathLike, *, name: str | None = None) -> list[int]:
+    """What `open_photo` takes as `page`, if this is a stack; [] for one photo. Decodes nothing."""
+    with _reading(name or _name_of(photo)), _open_file(photo) as file:
+        pages = tiff_pages(file) if is_tiff(file) else []
+    return pages if len(pages) > 1 else []
+
+
+def _name_of(photo: bytes | str | PathLike) -> str:
+    return "the photo" if isinstance(photo, bytes) else str(photo)
+
+
+@contextmanager
+def _open_file(photo: bytes | str | PathLike) -> Iterator[IO[bytes]]:
+    if isinstance(photo, bytes):
+        yield io.BytesIO(photo)
+        return
+    if Path(photo).is_dir():  # which Windows reports as a lack of permission
+        raise ValueError("it is a folder")
+    with Path(photo).open("rb") as file:
+        yield file if file.seekable() else io.BytesIO(file.read())
+
+
+def _open_tiff(file: IO[bytes], page: int | None) -> Photo:
+    """A page is hashed by its pixels, so that going through a stack reads the file only once."""
+    pages = tiff_pages(file) if page is None else [page]
+    photo = _DecodedPhoto(read_page(file, pages[0]))
+    photo.page, photo.unread = page, len(pages) - 1
+    if page is None:
+        file.seek(0)
+        photo.digest = hashlib.file_digest(cast("io.BufferedReader", file), "sha256").hexdigest()
+    return photo
 
 
 class _DecodedPhoto(Photo):
@@ -119,12 +164,12 @@ class _EncodedPhoto(Photo):
     def __init__(self, file: IO[bytes], name: str) -> None:
         with _reading(name):
             header = _open_header(file)  # first, so that a huge file of another kind is not read
-            _check_size(*header.size)
+            check_size(*header.size)
             file.seek(0)
             self._bytes = file.read()
-            if header.format == "TIFF":  # Pillow turns these itself
-                self._orientation = 1
-            elif header.format == "PNG" and b"eXIf" not in self._bytes:
+            if header.format != "MPO":  # whose other pictures are previews and depth maps
+                self.unread = getattr(header, "n_frames", 1) - 1
+            if header.format == "PNG" and b"eXIf" not in self._bytes:
                 # PNG's own getexif would decode the pixels to look for that chunk.
                 self._orientation = _orientation(Image.Image.getexif(header))
             else:
@@ -153,6 +198,11 @@ class _EncodedPhoto(Photo):
             image = _open_header(io.BytesIO(self._bytes))
             if shrink > 1:
                 image.draft(None, (image.width // shrink, image.height // shrink))
+            if image.format == "PNG" and self._bytes[24] == 16 and image.mode in ("RGB", "RGBA"):
+                from imagecodecs import png_decode
+
+                # Pillow keeps only the upper 8 of 16 bits, where a dim sensor has next to nothing.
+                image = sensor_to_rgb(*split_alpha(png_decode(self._bytes)))
             image.load()
             image = upright(image_to_rgb(image), self._orientation)
         image.info = {}
@@ -173,14 +223,7 @@ def _open_header(file: IO[bytes]) -> Image.Image:
 
 def _orientation(exif: Image.Exif) -> int:
     value = exif.get(ExifTags.Base.Orientation)
-    return value if isinstance(value, int) and value in _TURNS else 1
-
-
-def _check_size(width: int, height: int) -> None:
-    if width * height == 0:
-        raise ValueError("it has no pixels")
-    if width * height > MAX_PIXELS:
-        raise ValueError(_TOO_LARGE)
+    return value if isinstance(value, int) and value in TURNS else 1
 
 
 @contextmanager
@@ -192,7 +235,7 @@ def _reading(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # Pillow's decoders fail with a dozen unrelated types
         if isinstance(error, Image.DecompressionBombError):
-            cause = _TOO_LARGE
+            cause = TOO_LARGE
         elif isinstance(error, Image.UnidentifiedImageError):
             cause = "it is damaged, or in no known photo format"
         else:
