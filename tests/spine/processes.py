@@ -4,7 +4,19 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from typing import NamedTuple
+
+# A child inherits ignored signals: SIGHUP under nohup, and SIGINT in a script's background job.
+# A test that sent one would wait for ever, so every child starts as it would from a terminal.
+RESET_SIGNALS = """
+import signal
+
+for stop in signal.Signals:
+    if stop.name in ("SIGHUP", "SIGQUIT", "SIGTERM"):
+        signal.signal(stop, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+"""
 
 # The hook refuses every look-up and connection, so nothing can leave even if the code tries.
 # It sees Python's sockets; a native library's own would pass unseen.
@@ -40,7 +52,7 @@ def run_python(code, *arguments, **variables):
     hiding = ("CI", "NNCF_CI", "TF_BUILD", "JENKINS_URL", "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE")
     environment = {name: value for name, value in os.environ.items() if name not in hiding}
     done = subprocess.run(
-        [sys.executable, "-c", WATCH + code, *map(str, arguments)],
+        [sys.executable, "-c", RESET_SIGNALS + WATCH + code, *map(str, arguments)],
         env=environment | {name: str(value) for name, value in variables.items()},
         capture_output=True,
         text=True,
@@ -59,3 +71,18 @@ def run_python(code, *arguments, **variables):
 
 def run_command(*arguments, **variables):
     return run_python(COMMAND, *arguments, **variables)
+
+
+@contextmanager
+def running_command(*arguments, **variables):
+    """The command while it runs, to send signals to. It is killed at the end of the block."""
+    with subprocess.Popen(
+        [sys.executable, "-c", RESET_SIGNALS + COMMAND, *map(str, arguments)],
+        env=os.environ | {name: str(value) for name, value in variables.items()},
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()

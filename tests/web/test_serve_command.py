@@ -1,11 +1,10 @@
-import os
 import re
 import signal
-import subprocess
 import sys
 
 import httpx
 import pytest
+from spine.processes import running_command
 
 from groundling.cli import main
 from groundling.web.server import listen
@@ -42,23 +41,18 @@ def test_a_folder_without_a_run_is_named(monkeypatch, tiny_model_folder, tmp_pat
 def test_it_serves_until_it_is_stopped_and_leaves_no_upload(
     tiny_model_folder, tiny_model, jockey, sliding_square, tmp_path, stop
 ):
-    command = [sys.executable, "-m", "groundling", "serve", "--port", "0"]
-    command += ["--model", tiny_model_folder, "--runtime", "torch"]
-    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    command = ["serve", "--port", 0, "--model", tiny_model_folder, "--runtime", "torch"]
     fields, clip = {"text": "the man", "threshold": 0}, sliding_square(frames=3000)
     (expected,) = tiny_model.find(jockey, **fields)
 
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            announcement = next(line for line in server.stderr if "The page is at" in line)
-            address = re.search(r"http://\S+", announcement)[0]
-            with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
-                answer = client.post("/api/find", files={"photo": jockey}, data=fields).json()
-                assert answer["matches"][0]["box"] == pytest.approx(expected.box, abs=0.1)
-                with client.stream("POST", "/api/track", files={"clip": clip}, data=fields):
-                    assert list(tmp_path.glob("groundling-*/clip"))
-                    server.send_signal(signal.Signals[stop])
-                    assert "Traceback" not in server.communicate(timeout=120)[1]
-        finally:
-            server.kill()
+    with running_command(*command, TMPDIR=tmp_path) as server:
+        announcement = next(line for line in server.stderr if "The page is at" in line)
+        address = re.search(r"http://\S+", announcement)[0]
+        with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
+            answer = client.post("/api/find", files={"photo": jockey}, data=fields).json()
+            assert answer["matches"][0]["box"] == pytest.approx(expected.box, abs=0.1)
+            with client.stream("POST", "/api/track", files={"clip": clip}, data=fields):
+                assert list(tmp_path.glob("groundling-*/clip"))
+                server.send_signal(signal.Signals[stop])
+                assert "Traceback" not in server.communicate(timeout=120)[1]
     assert not list(tmp_path.glob("groundling-*"))
