@@ -30,6 +30,13 @@ def evaluate(
     mean_ap: Annotated[
         bool, typer.Option("--map/--no-map", help="Work out mAP, where phrases are class names.")
     ] = True,
+    whole_answers: Annotated[
+        bool | None,
+        typer.Option(
+            "--whole-answers/--no-whole-answers",
+            help="Score all the matches too; else only where the truth lists all that fits.",
+        ),
+    ] = None,
     features: train.Features = None,
     split: options.Split = None,
     text_column: options.TextColumn = None,
@@ -49,6 +56,7 @@ def evaluate(
         draw=draw,
         submission=submission,
         mean_ap=mean_ap,
+        whole_answers=whole_answers,
         text_column=text_column,
         file_column=file_column,
         backbones=options.backbone_names(backbone, detr),

@@ -26,6 +26,7 @@ _USUAL_NAMES = {
     "end": ("end endtime ends endsec endseconds stop",),
     "split": ("split",),
     "truth": ("truth",),
+    "kind": ("kind",),
 }
 _ROLE_NAMES = {role: [set(g.split()) for g in groups] for role, groups in _USUAL_NAMES.items()}
 

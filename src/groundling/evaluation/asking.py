@@ -15,7 +15,8 @@ from groundling.datasets.truth import Case, Target
 from groundling.datasets.truth.benchmark import NO_BOXES
 from groundling.errors import GroundlingError
 from groundling.evaluation.outcomes import NO_ANSWER, Answer, UnreadableCase
-from groundling.language import Request, parse_expression, phrases_at
+from groundling.language import Request, Span, parse_expression, phrases_at
+from groundling.match import Match
 from groundling.media.clips import clip_info, frames_at, frames_by_index, is_clip, stream_frames
 from groundling.media.photos import Photo
 from groundling.methods.ranking import Ranking
@@ -26,7 +27,7 @@ FRAMES_AT_ONCE = 16  # decoded and held in memory
 
 
 class Asker:
-    """A `Rank` for a model.
+    """A `Rank` for a model. Its `find` is the model's `Find`.
 
     `given` holds the candidates by source name. `every_frame` also answers on frames that have no
     true box, which only a submission needs.
@@ -50,6 +51,19 @@ class Asker:
         if case.targets[0].step is None:
             return self._track(case)
         return self._frame_by_frame(case, phrases)
+
+    def find(self, case: Case) -> list[Answer]:
+        """What a user gets on a photo: from `ground` for a target with a span, else from `find`."""
+        photo, spans = self._open(case.example.source), _spans(case.targets)
+        grounded = self.model.ground(photo, case.example.text, spans=spans) if spans else []
+        return [
+            _as_answer(
+                [match for match in grounded if match.span == target.span]
+                if target.span
+                else self.model.find(photo, target.phrase)
+            )
+            for target in case.targets
+        ]
 
     def _read_photo(self, source: Source) -> Photo:
         with reading_case():
@@ -105,12 +119,21 @@ class Asker:
         else:
             matches = self.model.track(source.path, text, threshold=0)
         for match in matches:
-            yield first + (match.frame or 0), Answer(np.array([match.box]), np.array([match.score]))
+            yield first + (match.frame or 0), _as_answer([match])
+
+
+def _as_answer(matches: Sequence[Match]) -> Answer:
+    boxes = np.array([match.box for match in matches]).reshape(-1, 4)
+    return Answer(boxes, np.array([match.score for match in matches]))
+
+
+def _spans(targets: Sequence[Target]) -> list[Span]:
+    return list(dict.fromkeys(target.span for target in targets if target.span))
 
 
 def target_phrases(text: str, targets: Sequence[Target]) -> list[Request]:
     """A phrase for each target: in its place in the text where it has one, and else by itself."""
-    spans = list(dict.fromkeys(target.span for target in targets if target.span))
+    spans = _spans(targets)
     placed = dict(zip(spans, phrases_at(text, spans), strict=True)) if spans else {}
     alone = {words: parse_expression(words) for words in {t.phrase for t in targets if not t.span}}
     return [placed[target.span] if target.span else alone[target.phrase] for target in targets]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from groundling.datasets.truth import Case, Target
 from groundling.datasets.truth.benchmark import NO_BOXES
 from groundling.errors import GroundlingError
-from groundling.evaluation.rules import Rule, enclosing
+from groundling.evaluation.rules import Rule, count_pairs, enclosing
 from groundling.methods.ranking import Ranking
 
 
@@ -26,10 +26,26 @@ NO_ANSWER = Answer(NO_BOXES, np.zeros(0))
 
 # Whatever is being scored: it gives one answer for each of a case's targets, in order.
 Rank = Callable[[Case], Sequence[Answer | Ranking]]
+# The same, but each answer holds only the boxes that a user would get, which may be none.
+Find = Callable[[Case], Sequence[Answer]]
 
 
 class UnreadableCase(GroundlingError):
     """Raised by a `Rank` for a damaged file or row. It is listed, and the rest goes on."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class WholeAnswer:
+    """The boxes that a user would get for one target."""
+
+    boxes: np.ndarray  # (K, 4)
+    scores: np.ndarray  # (K,)
+    instances: int  # the number of true boxes
+    paired: int  # how many of the boxes have a true box of their own
+
+    @property
+    def is_right(self) -> bool:
+        return len(self.boxes) == self.paired == self.instances
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,6 +61,7 @@ class Outcome:
     first_merged_hit: int | None  # the same, against one box round all the true ones
     candidates: int | None  # how many there were, where that is known
     reachable: bool  # whether any candidate was right
+    whole: WholeAnswer | None = None  # where whole answers are scored
 
     @property
     def hit(self) -> bool:
@@ -73,6 +90,12 @@ def judge(case: Case, answers: Sequence[Answer | Ranking], rule: Rule) -> Iterat
             # An answer is rounded and its candidate is not, which can matter at the very limit.
             first_hit is not None or bool(rule.hits(offered, truth).any()),
         )
+
+
+def judge_whole(outcome: Outcome, found: Answer) -> Outcome:
+    truth = outcome.target.boxes
+    whole = WholeAnswer(found.boxes, found.scores, len(truth), count_pairs(found.boxes, truth))
+    return replace(outcome, whole=whole)
 
 
 def as_trials(outcomes: Sequence[Outcome], rule: Rule) -> list[Outcome]:

@@ -68,6 +68,7 @@ def _prediction(outcome: Outcome) -> dict[str, Any]:
         "phrase": target.phrase,
         "span": target.span,
         "class": target.label,
+        "kind": outcome.case.kind,
         "frame": target.frame,
         "time": target.time,
         "boxes": outcome.boxes.tolist(),
@@ -76,6 +77,12 @@ def _prediction(outcome: Outcome) -> dict[str, Any]:
         "iou": round(outcome.overlap, 6) if has_truth else None,
         "hit": outcome.hit if has_truth else None,
     }
+    if whole := outcome.whole:
+        row["whole_answer"] = {
+            "boxes": whole.boxes.tolist(),
+            "scores": whole.scores.tolist(),
+            "right": whole.is_right,
+        }
     return {key: value for key, value in row.items() if value is not None}
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from groundling.datasets.example import Skipped
 from groundling.evaluation.figures import RECALL_DEPTHS, Figures, Interval, Recalls
 from groundling.evaluation.outcomes import Outcome
+from groundling.evaluation.whole_answers import WholeAnswers, WholeFigures
 
 FORMAT, FORMAT_VERSION = "groundling-evaluation", 1
 
@@ -33,9 +34,10 @@ class Report:
     coverage: float  # their share of all the texts
     skipped: list[Skipped]
     method: str | None = None
-    model: dict[str, Any] = field(default_factory=dict)  # its name, backbones and precision
+    model: dict[str, Any] = field(default_factory=dict)  # name, backbones, precision, threshold
     training: dict[str, Any] = field(default_factory=dict)  # as in the model's config.json
     outcomes: list[Outcome] = field(default_factory=list, repr=False, compare=False)
+    whole_answers: WholeAnswers | None = None  # where the truth lists all that fits
 
     @property
     def accuracy(self) -> float | None:
@@ -70,14 +72,16 @@ class Report:
             "Training": ", ".join(self.true_boxes_in_training).upper() or self._about_training(),
             "Candidates": _CANDIDATES.get(self.candidates, self.candidates),
             "Hit": self.rule,
+            "Whole": self.whole_answers and self._about_whole_answers(),
             "Coverage": f"{_rounded_down(self.coverage)} ({self.texts} texts answered{skipped})",
         }
         blocks = [[f"{name:<12}{value}" for name, value in facts.items() if value]]
-        if self.overall is None:
+        if self.overall:
+            blocks += [self._averages(), _classes(self.overall), _recalls(self.overall)]
+        if self.whole_answers:
+            blocks += _whole_answers(self.whole_answers)
+        if not (self.overall or self.whole_answers):
             blocks.append(["There are no true boxes to score against."])
-        else:
-            blocks += [self._averages(), _classes(self.overall)]
-            blocks.append(_recalls(self.overall))
         blocks.append([f"Skipped {name}: {reason}" for name, reason in self.skipped])
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -88,6 +92,11 @@ class Report:
     def _about_training(self) -> str | None:
         data, source = self.training.get("data"), self.training.get("candidates", "detected")
         return data and f"on {data}, with {source} candidates and no true boxes"
+
+    def _about_whole_answers(self) -> str:
+        threshold = self.model.get("threshold")
+        limit = "" if threshold is None else f" at the threshold {threshold:.2f}"
+        return f"all matches{limit}, paired one to one with true boxes at IoU >= 0.5"
 
     def _averages(self) -> list[str]:
         official = dict.fromkeys(["micro", "macro"], "")
@@ -109,8 +118,39 @@ class Report:
             for title, f in columns.items()
             if f
         }
-        rows = [[name, *(column[name] for column in cells.values())] for name in cells["all"]]
-        return _table(["", *cells], [row for row in rows if any(row[1:])])
+        return _columns("", cells)
+
+
+def _whole_answers(whole: WholeAnswers) -> list[list[str]]:
+    """The file beside its halves, then its kinds one above another."""
+    parts = {"all": whole.overall, "development": whole.development, "other": whole.other_half}
+    kinds = whole.overall.kinds if whole.overall else {}
+    titles = [
+        "Kind",
+        "requests",
+        "wholly right",
+        "precision",
+        "recall",
+        "F1",
+        "refused",
+        "answered",
+    ]
+    return [
+        _columns("Whole answers", {title: _whole_cells(f) for title, f in parts.items() if f}),
+        _table(titles, [[kind, *_whole_cells(f).values()] for kind, f in kinds.items()]),
+    ]
+
+
+def _whole_cells(figures: WholeFigures) -> dict[str, str]:
+    return {
+        "Requests": str(figures.requests),
+        "Wholly right": _percent(figures.wholly_right),
+        "Precision": _percent(figures.precision),
+        "Recall": _percent(figures.recall),
+        "F1": _percent(figures.f1),
+        "Refused when absent": _percent(figures.refused_when_absent),
+        "Answered when present": _percent(figures.answered_when_present),
+    }
 
 
 def _classes(figures: Figures) -> list[str]:
@@ -128,6 +168,12 @@ def _recalls(figures: Figures) -> list[str]:
     parts = [("all", figures.recall_at), *((k, c.recall_at) for k, c in figures.classes.items())]
     titles = [f"{rule} @{k}" for rule in ("any-box", "merged") for k in RECALL_DEPTHS]
     return _table(["Recall", *titles], [[name, *cells(found)] for name, found in parts if found])
+
+
+def _columns(corner: str, cells: dict[str, dict[str, str]]) -> list[str]:
+    """A table from each column's cells by row name. Empty rows are left out."""
+    rows = [[name, *(column[name] for column in cells.values())] for name in cells["all"]]
+    return _table([corner, *cells], [row for row in rows if any(row[1:])])
 
 
 def _table(header: list[str], rows: list[list[str]]) -> list[str]:

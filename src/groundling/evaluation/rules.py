@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from groundling.boxes import iou
 from groundling.datasets.truth.benchmark import Protocol
@@ -28,6 +29,12 @@ def whole_pixel_iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def enclosing(boxes: np.ndarray) -> np.ndarray:
     """(N, 4) -> (1, 4): the least box that holds them all."""
     return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])[None]
+
+
+def count_pairs(boxes: np.ndarray, truth: np.ndarray) -> int:
+    """(K, 4), (N, 4) -> the most boxes that can each have a true box of their own."""
+    is_near = iou(boxes, truth) >= MIN_IOU  # (K, N)
+    return int(is_near[linear_sum_assignment(is_near, maximize=True)].sum())
 
 
 @dataclass(frozen=True)

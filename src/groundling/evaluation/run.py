@@ -23,6 +23,8 @@ from groundling.evaluation.pictures import check_folder, draw_cases
 from groundling.evaluation.report import Report
 from groundling.evaluation.rules import RULES
 from groundling.evaluation.scoring import score
+from groundling.evaluation.whole_answers import lists_all_that_fits
+from groundling.media.clips import is_clip
 from groundling.model import Model, load
 from groundling.storage import SHIPPED
 
@@ -38,6 +40,7 @@ def evaluate(
     draw: str | PathLike | None = None,
     submission: str | PathLike | None = None,
     mean_ap: bool = True,
+    whole_answers: bool | None = None,
     text_column: str | None = None,
     file_column: str | None = None,
     backbones: Mapping[str, str | PathLike | None] | None = None,
@@ -48,7 +51,8 @@ def evaluate(
     `candidates="truth"` has it choose among each photo's annotated boxes. `predictions` and
     `submission` name files to write, and `draw` a folder for pictures. `mean_ap=False` saves the
     time that mAP takes on a detection set. `features` is a folder of precomputed proposals and
-    features, for a model that learned from such.
+    features, for a model that learned from such. `whole_answers` says whether to score all the
+    matches at the default threshold too; left out, they are where the truth lists all that fits.
     """
     if candidates not in ("detected", "truth"):
         raise GroundlingError(f"The candidates are 'detected' or 'truth', not {candidates!r}.")
@@ -61,13 +65,23 @@ def evaluate(
         file_column=file_column,
         need_files=features is None,
     )
-    _check_outputs(benchmark, Path(data), predictions, submission)
+    can_find = candidates == "detected" and features is None and _only_photos(benchmark)
+    if whole_answers is None:
+        whole_answers = can_find and lists_all_that_fits(benchmark)
+    elif whole_answers and not can_find:
+        raise GroundlingError("Whole answers are scored on photos, with detected candidates.")
+    if not (benchmark.has_truth or whole_answers) and predictions is None and submission is None:
+        raise GroundlingError(
+            f"{data} has no true boxes in this split. Use --submission or --predictions."
+        )
+    _check_outputs(benchmark, predictions, submission)
     if draw is not None:
         check_folder(Path(draw))
     given = true_candidates(data, benchmark.split) if candidates == "truth" else None
     model = _with_feature_cache(model, backbones, runtime)
 
-    rank: Rank = Asker(model, given, every_frame=submission is not None or not benchmark.has_truth)
+    asker = Asker(model, given, every_frame=submission is not None or not benchmark.has_truth)
+    rank: Rank = asker
     if features is not None:  # these import PyTorch
         from groundling.evaluation.supplied import FeaturesAsker
         from groundling.methods.parts.supplied import open_features
@@ -78,6 +92,7 @@ def evaluate(
     report = score(
         benchmark,
         rank,
+        find=asker.find if whole_answers else None,
         candidates=candidates,
         mean_ap=mean_ap and classes_are_queries(benchmark),
     )
@@ -92,21 +107,18 @@ def evaluate(
     return report
 
 
+def _only_photos(benchmark: Benchmark) -> bool:
+    return not any(is_clip(case.example.source.path) for case in benchmark.cases)
+
+
 def _check_outputs(
-    benchmark: Benchmark,
-    data: Path,
-    predictions: str | PathLike | None,
-    submission: str | PathLike | None,
+    benchmark: Benchmark, predictions: str | PathLike | None, submission: str | PathLike | None
 ) -> None:
     """A mistake shows before the long work."""
     if submission is not None and benchmark.protocol not in SUBMISSION_NAMES:
         raise GroundlingError(
             "Only YouCook2-BB and ActivityNet-Entities have a submission file. "
             "Use --predictions for this dataset."
-        )
-    if not benchmark.has_truth and predictions is None and submission is None:
-        raise GroundlingError(
-            f"{data} has no true boxes in this split. Use --submission or --predictions."
         )
     for name in (predictions, submission):
         if name is not None:
@@ -134,6 +146,7 @@ def _about(model: Model) -> dict[str, Any]:
     name = folder.resolve().name if folder else "untrained"
     return {
         "name": "shipped" if folder == SHIPPED else name,
+        "threshold": model.threshold,
         "precision": model.encoder.runtime.precision,
         "backbones": {role: found and found["name"] for role, found in checkpoints.items()},
     }

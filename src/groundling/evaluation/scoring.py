@@ -9,14 +9,17 @@ from groundling.evaluation.detection import Search, search_photo
 from groundling.evaluation.figures import RESAMPLES, Figures, summarise
 from groundling.evaluation.outcomes import (
     NO_ANSWER,
+    Find,
     Outcome,
     Rank,
     UnreadableCase,
     as_trials,
     judge,
+    judge_whole,
 )
 from groundling.evaluation.report import Report
 from groundling.evaluation.rules import RULES
+from groundling.evaluation.whole_answers import WholeAnswers, summarise_whole
 from groundling.progress import track
 
 
@@ -24,13 +27,15 @@ def score(
     benchmark: Benchmark,
     rank: Rank,
     *,
+    find: Find | None = None,
     candidates: str = "detected",
     mean_ap: bool = False,
     resamples: int = RESAMPLES,
 ) -> Report:
     """Score `rank` by the benchmark's own rules. `candidates` names where its boxes come from.
 
-    `mean_ap` also asks every photo for every class. `resamples=0` leaves out the intervals.
+    `find` gives whole answers, which are then scored too. `mean_ap` also asks every photo for
+    every class. `resamples=0` leaves out the intervals.
     """
     rule = RULES[benchmark.protocol]
     labels = {t.label for case in benchmark.cases for t in case.targets if t.label is not None}
@@ -45,7 +50,10 @@ def score(
         answered = []
         for case in by_image[name]:
             try:
-                outcomes += judge(case, rank(case), rule)
+                judged = list(judge(case, rank(case), rule))
+                if find:
+                    judged = [judge_whole(*pair) for pair in zip(judged, find(case), strict=True)]
+                outcomes += judged
                 answered.append(case)
             except UnreadableCase as error:
                 unanswered.append(case)
@@ -71,6 +79,9 @@ def score(
 
     # Missing files keep their positions, so that losing one does not swap the halves.
     names = sorted(_names(benchmark.cases + benchmark.missing))
+    parts = set(names), set(names[::2]), set(names[1::2])
+    overall, development, other_half = map(figures, parts)
+    whole = (summarise_whole([o for o in outcomes if o.image in part]) for part in parts)
     absent = _names(benchmark.missing)
     bad_rows = sum(each.name not in absent for each in benchmark.skipped)
     total = len(benchmark.cases) + len(benchmark.missing)
@@ -81,12 +92,13 @@ def score(
         rule=rule.description,
         official_average=rule.official_average,
         candidates=candidates,
-        overall=figures(set(names)),
-        development=figures(set(names[::2])),
-        other_half=figures(set(names[1::2])),
+        overall=overall,
+        development=development,
+        other_half=other_half,
         texts=total - len(unanswered),
         coverage=(total - len(unanswered)) / (total + bad_rows),
         skipped=skipped,
+        whole_answers=WholeAnswers(*whole) if find else None,
         outcomes=outcomes,
     )
 

@@ -65,6 +65,7 @@ class Case:
     # where known, and the x and y factors that take displayed pixels there.
     official_size: tuple[int, int] | None = None
     official_scale: tuple[float, float] = (1.0, 1.0)
+    kind: str | None = None  # a manifest's own name for this sort of request
 
     def to_official(self, boxes: np.ndarray) -> np.ndarray:
         """(..., 4) in displayed pixels -> the same in the pixels of the official files."""

@@ -35,7 +35,9 @@ def _case(example: Example, cells: dict[str, Any]) -> Case:
         raise ValueError('it has no "truth" list of phrases and boxes')
     if isinstance(cells["text"], str) and any(entry.get("span") for entry in truth):
         example = replace(example, text=cells["text"])  # spans count the text as written
-    return Case(example, tuple(_target(entry, at, example.text) for at, entry in enumerate(truth)))
+    targets = tuple(_target(entry, at, example.text) for at, entry in enumerate(truth))
+    kind = cells.get("kind")
+    return Case(example, targets, kind=None if kind in (None, "") else str(kind))
 
 
 def _target(entry: dict[str, Any], slot: int, text: str) -> Target:
