@@ -3,14 +3,17 @@
 from groundling.language.lexicon import lemma
 from groundling.language.parser import (
     MAX_TEXT_LENGTH,
+    check_english,
     find_phrases,
     parse_expression,
+    parse_requests,
     phrase_at,
     phrases_at,
 )
 from groundling.language.request import (
     SELF,
     UNKNOWN,
+    Attribute,
     Direction,
     Place,
     Relation,
@@ -25,6 +28,7 @@ __all__ = [
     "MAX_TEXT_LENGTH",
     "SELF",
     "UNKNOWN",
+    "Attribute",
     "Direction",
     "Place",
     "Relation",
@@ -32,9 +36,11 @@ __all__ = [
     "Request",
     "Span",
     "Triad",
+    "check_english",
     "find_phrases",
     "lemma",
     "parse_expression",
+    "parse_requests",
     "phrase_at",
     "phrases_at",
     "words",

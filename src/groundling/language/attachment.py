@@ -70,8 +70,20 @@ class Reader:
             self.focus = self.subject
         if kind in (*VERBS, "PRON", "ADV"):
             self.extend(self.focus)
+        if kind in ("ING", "ED"):
+            self.note_state(chunk)
         if kind not in ("PRON", "ADV"):
             self.joint.append(chunk)
+
+    def note_state(self, verb: Chunk) -> None:
+        """A posture, or a participle with no object, says how a thing looks: "woman smiling"."""
+        word, following = verb.words[0], self.at(2 if self.at(1).kind == "PREP" else 1)
+        has_object = following.kind in ("THING", "LOOK", "PRON") or word in v.HEADING_VERBS
+        if not has_object or (word in v.SCALES and not self.joint.negates):
+            owner = self.focus if self.focus.is_animate else self.subject
+            if verb.kind == "ED" and word not in v.SCALES and not self.joint:
+                owner = self.latest  # "with an arm raised"
+            owner.states.append([*self.joint.ends_with("NEG"), *verb.tokens])
 
     def note_nearness(self, viewer: Chunk) -> None:
         """Being "close to us" is being in front."""
@@ -92,12 +104,12 @@ class Reader:
         elif not (lead or subject.chunk or subject.links or subject.looks) and self.is_request:
             subject.chunk = chunk
         elif not self.joint and self.latest.is_part and chunk.words[-1] not in v.SIZES:
-            self.latest.looks += chunk.tokens  # "with its mouth *open*"
+            self.latest.looks.append(chunk.tokens)  # "with its mouth *open*"
             self.extend(self.latest)
         else:
             if self.joint.words("PREP") and subject.is_animate and not self.focus.is_animate:
                 self.focus = subject
-            self.focus.looks += lead + chunk.tokens
+            self.focus.looks.append(lead + chunk.tokens)
             self.focus.places.append(chunk.tokens)  # "cow, biggest"
         self.extend(self.focus)
         self.close_joint(chunk)
@@ -131,7 +143,10 @@ class Reader:
         is_heading = said and said[0] in v.HEADING_VERBS and not {"on", "in", "at"} & set(said)
         if self.joint.words("WHERE"):  # "next to the left of the middle one"
             self.add_landmark(chunk)
-        elif not (is_heading or self.joint.negates):
+        elif self.joint.negates and not is_heading:
+            excluded = Thing(chunk, chunk.first, chunk.last)
+            self.place_owner(chunk).excluded.append(excluded)
+        elif not is_heading:
             owner = self.place_owner(chunk)
             owner.places.append(tokens)
             self.extend(owner)
@@ -141,9 +156,6 @@ class Reader:
     def place_owner(self, place: Chunk) -> Thing:
         if self.latest.head in v.SCENERY and place.words[-1] in ("background", "distance"):
             return self.latest  # "a hiker with mountains in the background"
-        placed = self.subject.chunk and any(t.tag == "PLACE" for t in self.subject.chunk.tokens)
-        if placed and self.last_link and self.last_link[1].words == "of":
-            return self.latest  # "the left wheel of the car on the right"
         owner = self.focus if self.joint else self.subject
         while owner.is_part and owner.owner:  # "the face of the girl on the left"
             owner = owner.owner
@@ -184,7 +196,7 @@ class Reader:
             and self.subject.chunk
             and not (self.joint.relates or self.joint.words("CONJ"))
         ):
-            self.subject.looks += [token for token in chunk.tokens if token.tag == "ADJ"]
+            self.subject.looks.append([token for token in chunk.tokens if token.tag == "ADJ"])
             self.subject.places.append(chunk.tokens)  # "the train, the big one"
             self.close_joint()
             return
@@ -207,7 +219,7 @@ class Reader:
         self.close_joint(chunk)
         for possessor in reversed(possessors):
             holder = Thing(possessor, possessor.first, possessor.last, thing, thing.depth + 1)
-            thing.links.append(Link("of", "has", False, [holder]))
+            thing.links.append(Link("of", "part", False, [holder]))
             self.things.append(holder)
             thing = holder
 
@@ -272,7 +284,9 @@ class Reader:
         elif listed and chunk.head not in v.CLOTHES:
             owner, link = self.subject, Link("and", "near", False)
         else:
-            link = joint.link_to(chunk)
+            link = joint.link_to(
+                chunk, self.latest if joint.words("PREP") == ["of"] else self.focus
+            )
             owner = self.link_owner(link, chunk)
         if not link.landmarks and len(owner.links) < _MAX_LINKS:
             owner.links.append(link)
@@ -281,6 +295,8 @@ class Reader:
         self.last_link = owner, link
         # What follows describes a landmark that stands apart, but not one that is worn or sat on.
         apart = link.kind not in _CONTACT and (joint.words("PREP") or not joint.words(*VERBS))
+        if link.negated and chunk.kind == "LOOK":
+            owner.states.append([token for each in (*joint, chunk) for token in each.tokens])
         if (apart or chunk.head in v.PEOPLE) and thing.depth < _MAX_DEPTH:
             self.focus = thing
         return thing

@@ -167,7 +167,7 @@ def _join_partitives(chunks: list[Chunk]) -> list[Chunk]:
             sided = part.words[-1] in ("left", "right")
             joins = before == "STOP" and not sided and current.head not in (*v.PICTURES, "screen")
         else:
-            counts = part.words[-1] in ("all", "some", "both", "each", *v.NUMBERS)
+            counts = part.words[-1] in ("all", "any", "some", "both", "each", *v.NUMBERS)
             joins = counts or part.head in v.GROUPS or part.head in v.PORTIONS
         tokens = [token for piece in joined[-3:] for token in piece.tokens]
         if joins and len(tokens) <= _MAX_TOKENS:

@@ -1,18 +1,24 @@
 """From text to phrases: tokenize, tag, chunk, attach, then describe each thing."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from operator import index
 
 from groundling.errors import GroundlingError
 from groundling.language.attachment import Reader
 from groundling.language.chunks import chunk
 from groundling.language.describing import describe, join
+from groundling.language.framing import without_frame
+from groundling.language.lists import split_exclusions, split_list
+from groundling.language.pointing import as_request
 from groundling.language.request import Request, Span
 from groundling.language.tagging import tag
 from groundling.language.tokens import Token, tokenize
 
 MAX_TEXT_LENGTH = 100_000
+MAX_LIST_LENGTH = 1_000
 
 
 def _check(text: str) -> None:
@@ -27,25 +33,45 @@ def _check(text: str) -> None:
         )
 
 
+def check_english(text: str) -> None:
+    """Refuse a text that is mostly in another script, since any answer to it would be a guess."""
+    _check(text)
+    is_latin = ["LATIN" in unicodedata.name(letter, "") for letter in text if letter.isalpha()]
+    if sum(is_latin) < len(is_latin) / 2:
+        raise GroundlingError("groundling reads English. Write the text in English.")
+
+
 def _read(tokens: list[Token], is_request: bool) -> Reader:
     tag(tokens, is_request)
     return Reader(chunk(tokens), is_request)
 
 
-def _parse_request(source: str, start: int, end: int) -> Request:
-    """Parse `source[start:end]` by itself. Spans count from the start of `source`."""
-    text = source[start:end]
-    tokens = [Token(t.word, t.start + start, t.end + start) for t in tokenize(text)]
+def _parse(tokens: list[Token], source: str, span: Span, like: str = "") -> Request:
+    """Read these tokens of `source` by themselves. With no noun, they take the kind `like`."""
+    text = source[span[0] : span[1]]
     reader = _read(tokens, is_request=True)
-    phrase = describe(reader.subject, source, tokens, reader.denied)
+    request = describe(reader.subject, source, tokens, reader.denied, like)
     description = join(token for i, token in enumerate(tokens) if i not in reader.denied)
     return replace(
-        phrase,
+        request,
         text=text,
-        span=(start, end),
+        span=span,
         description=description if tokens else text.strip().lower(),
-        bare=phrase.bare and description == phrase.subject,
+        bare=request.bare and description == request.subject,
     )
+
+
+def _parse_request(tokens: list[Token], source: str, span: Span, like: str = "") -> Request:
+    asked, excluded = split_exclusions(tokens)
+    request = _parse(asked, source, span, like)
+    if tokens and not asked:
+        request = replace(request, description="")
+    request = as_request(request, asked)
+    exclusions = (
+        _parse(item.tokens + item.borrowed, source, item.span, request.kind)
+        for item in split_list(excluded, source)
+    )
+    return replace(request, exclusions=(*request.exclusions, *exclusions))
 
 
 def _is_sentence(tokens: list[Token]) -> bool:
@@ -58,7 +84,24 @@ def _is_sentence(tokens: list[Token]) -> bool:
 def parse_expression(text: str) -> Request:
     """Read the whole text as one request, such as "the mug to the left of the laptop"."""
     _check(text)
-    return replace(_parse_request(text, 0, len(text)), is_request=True)
+    return _parse_request(without_frame(tokenize(text)), text, (0, len(text)))
+
+
+def parse_requests(text: str) -> list[Request]:
+    """One request for each thing of a list, such as "cat, dog, person"; else just the one."""
+    check_english(text)
+    items = list(islice(split_list(without_frame(tokenize(text)), text), MAX_LIST_LENGTH + 1))
+    if len(items) > MAX_LIST_LENGTH:
+        raise GroundlingError(
+            f"The text lists more than {MAX_LIST_LENGTH:,} things. Split it into shorter lists."
+        )
+    if len(items) < 2:
+        return [parse_expression(text)]
+    requests: list[Request] = []
+    for item in items:
+        like = requests[-1].kind if requests else ""  # "the red cup and the blue one"
+        requests.append(_parse_request(item.tokens + item.borrowed, text, item.span, like))
+    return requests
 
 
 def find_phrases(caption: str) -> list[Request]:
@@ -71,7 +114,7 @@ def find_phrases(caption: str) -> list[Request]:
     tokens = tokenize(caption)
     reader = _read(tokens, is_request=False)
     things = sorted(
-        (thing for thing in reader.things if thing.head != "one"),
+        (thing for thing in reader.things if thing.head not in ("one", "everything")),
         key=lambda thing: thing.chunk.first if thing.chunk else thing.first,
     )
     if reader.things and not _is_sentence(tokens):
@@ -112,7 +155,8 @@ def phrases_at(caption: str, spans: Iterable[Span]) -> list[Request]:
         if match and match.span[0] <= end - len(text.lstrip()):
             phrases.append(replace(match, text=text, span=(start, end)))
         else:
-            phrases.append(_parse_request(caption, start, end))
+            tokens = [Token(t.word, t.start + start, t.end + start) for t in tokenize(text)]
+            phrases.append(_parse(tokens, caption, (start, end)))
     return phrases
 
 

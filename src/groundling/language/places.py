@@ -27,7 +27,7 @@ def directions(tokens: Sequence[Token]) -> list[Direction]:
     """The directions that a run of words names, in order: "far left" is only "left"."""
     found: list[Direction] = []
     for i, token in enumerate(tokens):
-        if hour := clock_hour(token.word):
+        if token.tag == "PLACE" and (hour := clock_hour(token.word)):
             found += [direction for direction, hours in _HOURS.items() if hour in hours]
         elif token.tag == "PLACE":
             beside = [t.word for t in tokens[max(i - 2, 0) : i + 4] if t.tag == "PLACE"]

@@ -10,11 +10,13 @@ Direction = Literal[
     "left", "right", "top", "bottom", "middle", "front", "back", "edge", "large", "small"
 ]
 
-# How the target lies with respect to its landmark. "has" is wearing, holding, "with" or
-# "in a red shirt"; "on" is resting on or riding; "near" is any other contact or action.
+# How the target lies with respect to its landmark. "has" is wearing, holding, "with" or "in a red
+# shirt"; "on" is resting on or riding; "near" is nearness or contact; "part" makes the landmark the
+# target's owner; "other" says nothing definite of where the landmark is: "looking at", "for".
 RelationKind = Literal[
-    "left", "right", "above", "below", "front", "behind", "between", "inside", "on", "has", "near"
-]
+    "left", "right", "above", "below", "front", "behind", "between", "inside", "on", "has", "near",
+    "closest", "farthest", "part", "other",
+]  # fmt: skip
 
 SELF = "self"  # the relation of a bare noun
 UNKNOWN = "unknown"  # the target of a text without a noun, such as "upper left"
@@ -33,6 +35,18 @@ class Place(NamedTuple):
 
     direction: Direction
     rank: int = 1
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """A claim about how the target looks. `template.format(value)` words it: "red cup"."""
+
+    words: str  # for the explanation: "red", "in red", "not red"
+    family: str  # "colour", "material", "pattern", "posture", "gender", "age", "state" or ""
+    values: tuple[str, ...]  # any of these suffices: ("navy", "blue")
+    alternatives: tuple[str, ...]  # the family's basic values that contradict it
+    template: str
+    negated: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,3 +80,9 @@ class Request:
     places: tuple[Place, ...] = ()
     relations: tuple[Relation, ...] = ()
     triads: tuple[Triad, ...] = ()
+    every: bool = False  # it asks for every instance
+    kind: str = ""  # "sheep dog": the class to look for, without attributes; "" if none is named
+    is_person: bool = False  # the kind ends with a word for people
+    is_new: bool = False  # "a man" or "another man" is not one that a caption has mentioned
+    attributes: tuple[Attribute, ...] = ()
+    exclusions: tuple["Request", ...] = ()  # what the answer must not be

@@ -23,6 +23,7 @@ class _Tagger:
 
     def __init__(self, tokens: list[Token], is_request: bool) -> None:
         self.tokens, self.is_request = tokens, is_request
+        self.tells_time = any(token.word in ("clock", "clocks", "watch") for token in tokens)
         self.index = 0
         self.imperative = False  # the sentence began with a verb
         self.has_verb = False  # the clause has its finite verb
@@ -39,7 +40,7 @@ class _Tagger:
         }  # fmt: skip
         for index, token in enumerate(self.tokens):
             self.index = index
-            if token.word in v.SHADES and self.at(1).word in v.COLOURS:
+            if token.word in v.SHADES and self.at(1).word in v.COLOURS - v.TONES:
                 token.tag = "ADJ"
             elif self.is_instruction(token.word):
                 token.tag, self.imperative = "VERB", True
@@ -98,7 +99,7 @@ class _Tagger:
         has_object = _starts_object(after) and not self.imperative
         if before.tag in ("PRON", "REL") or before.word in ("can", "will", "does", "do"):
             is_verb = likely or has_object or before.tag == "REL"
-        elif before.word == "to":
+        elif before.word in ("to", "about to"):
             is_verb = stem == word and (likely or has_object)
         elif before.tag in ("ADV", "NEG"):
             is_verb = guess == "VERB" or (likely and before.word != "no")
@@ -208,6 +209,8 @@ class _Tagger:
     def position(self, word: str) -> str:
         """A position word is no place in "white top", "his back" or "right behind"."""
         before, after = self.at(-1), self.at(1)
+        if clock_hour(word) and (self.tells_time or before.tag in ("VERB", "ING")):
+            return "ADJ" if after.tag == "NOUN" else "NOUN"  # "the clock showing 3:00"
         if word in ("side", "end", "edge", "corner") and before.tag != "PLACE":
             is_part = before.tag in ("POSS", "ADJ") or before.word in ("a", *v.POSSESSIVES)
             names_kind = after.tag == "NOUN" and word in ("side", "end")  # "side mirror"

@@ -29,6 +29,7 @@ _JOINED = v.COMPOUNDS.union(
             v.CONJUNCTIONS,
             v.ORDINALS,
             v.PICTURES,
+            v.AUXILIARIES | v.EXCEPTIONS | v.COURTESIES | {"how many"},
         )
     )
 )

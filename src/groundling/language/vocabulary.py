@@ -1,5 +1,7 @@
 """The words that the grammar knows by name. The lexicon covers all the others."""
 
+from typing import NamedTuple
+
 from groundling.language.request import Direction, RelationKind
 
 
@@ -25,20 +27,25 @@ DETERMINERS = (
 )
 PRONOUNS = word_set("""i you u he she it we they me him us them itself himself herself themselves
     each_other one_another hes shes it's he's she's there's that's they're i'm im thats theres
-    there here everything anything nothing what whatever whoever where""")
+    there here nothing what whatever whoever where""")
+INDEFINITES = word_set("anything everything")
+UNIVERSALS = INDEFINITES | word_set("all any each every anyone anybody")
 RELATIVES = word_set("who which that whom who's whos")
 AUXILIARIES = word_set("""is are was were be been being am do does did will would could should
-    may might must seems appears""")
+    may might must seems appears about_to""")
 NEGATIONS = word_set("""not no never isn't isnt aren't arent doesn't doesnt don't dont wasn't
-    can't cant cannot neither nor except minus""")
+    can't cant cannot neither nor minus""")
+EXCEPTIONS = word_set("""except except_for other_than apart_from aside_from excluding but_not
+    not_including not_counting ignoring""")
+COURTESIES = word_set("please pls plz kindly thanks thank_you hey ok okay now")
 CONJUNCTIONS = word_set("and or & + as_well_as and/or plus")
 CLAUSE_OPENERS = word_set(
     "while whilst as when because though but then until till although if so whereas"
 )
 ADVERBS = word_set("""very just only also too almost together away again still well even really
-    quite about_to apart aside alone ahead forward backwards backward sideways upside_down
-    outdoors indoors downhill uphill midair please now more most less all_the_way kinda sorry how
-    lol wow oh um uh ok okay yes yeah hmm haha seen_from_above viewed_from_above from_above
+    quite else apart aside alone ahead forward backwards backward sideways upside_down
+    outdoors indoors downhill uphill midair more most less all_the_way kinda sorry how
+    lol wow oh um uh yes yeah hmm haha seen_from_above viewed_from_above from_above
     side_by_side nearby""")
 NUMBERS = _numbered("""one two three four five six seven eight nine ten eleven twelve thirteen
     fourteen fifteen sixteen seventeen eighteen nineteen twenty""")
@@ -58,19 +65,22 @@ _PREPOSITIONS: dict[RelationKind, str] = {
     "inside": "in inside into within inside_of in_to among amongst amid through",
     "on": "on onto upon atop ontop_of ontop on_to aboard",
     "has": "with w without of along_with",
-    "near": """near by beside besides at to from for next_to nextto close_to near_to adjacent_to
-        against around along alongside across across_from opposite toward towards past outside
-        outside_of out out_of off off_of up down about during after before like throughout via
-        away_from far_from""",
+    "near": """near by beside besides at next_to nextto close_to near_to adjacent_to against
+        around along alongside away_from far_from""",
+    "other": """to from for across across_from opposite toward towards past outside outside_of out
+        out_of off off_of up down about during after before like throughout via""",
 }
 _VERBS: dict[RelationKind, str] = {
     "has": """has have having had wearing wears wear wore dressed clad holding holds hold
         carrying carries carry containing contains sporting gripping clutching filled topped
-        covered""",
+        covered lacking lacks lack missing""",
     "on": "riding rides ride",
+    "near": """touching touches hugging kissing petting feeding eating biting drinking cutting
+        lifting pushing pulling grabbing leaning using reading kicking catching swinging""",
 }
 PREPOSITIONS = {word: kind for kind, text in _PREPOSITIONS.items() for word in word_set(text)}
 VERB_KINDS = {word: kind for kind, text in _VERBS.items() for word in word_set(text)}
+LACKS = word_set("without lacking lacks lack missing")
 PARTICLES = word_set("up down out off over around along about")
 
 # Places
@@ -115,14 +125,57 @@ PICTURES = word_set("""photo photograph picture pic image img view frame shot sc
     closeup close_up snapshot footage video clip screenshot""")
 VIEWERS = word_set("us me you u camera cam viewer photographer")
 
+# Attributes
+
+
+class Scale(NamedTuple):
+    family: str
+    meant: tuple[str, ...]  # the basic value that a word is nearest to, then any that it borders on
+    basics: tuple[str, ...]  # all of the scale's basic values, which contradict one another
+
+
+def _scale(family: str, text: str) -> dict[str, Scale]:
+    """Commas part the basic values. The words after each mean it too."""
+    groups = [group.split() for group in text.split(",")]
+    basics = tuple(group[0] for group in groups)
+    meanings: dict[str, tuple[str, ...]] = {}
+    for group in groups:
+        for word in group:
+            meanings[word] = (*meanings.get(word, ()), group[0])
+    return {word: Scale(family, meant, basics) for word, meant in meanings.items()}
+
+
+_SCALES = {
+    "colour": """black, brown brownish tan beige khaki bronze reddish, gray grey silver grayish,
+        white whitish silver beige, red reddish maroon burgundy crimson, blue bluish navy teal aqua
+        turquoise cyan, green greenish teal aqua turquoise khaki, yellow yellowish gold golden tan
+        beige khaki, orange gold golden bronze reddish, pink pinkish magenta, purple violet lavender
+        magenta maroon burgundy; dark, light""",
+    "material": """wooden wood, metal metallic steel aluminum, plastic, glass, ceramic porcelain,
+        paper cardboard, fabric cloth cotton wool, leather, stone concrete marble brick""",
+    "pattern": "striped, plaid checkered checked, spotted dotted, floral, camouflage camo, plain",
+    "posture": """walking, running, jumping, sitting, lying;
+        standing, sitting seated, lying laying, crouching squatting kneeling""",
+    "gender": "male, female",
+    "age": "young, elderly",
+    "state": """open opened, closed shut; full, empty; wet, dry; clean, dirty; ripe, unripe; raw,
+        cooked; intact, broken damaged; new, old; lit, unlit; fresh, rotten; awake, asleep""",
+}
+SCALES = {
+    word: scale
+    for family, texts in _SCALES.items()
+    for text in texts.split(";")
+    for word, scale in _scale(family, text).items()
+}
+
 # Things
 
-COLOURS = word_set("""white black gray grey red green blue yellow brown pink orange purple beige
-    tan gold golden silver maroon teal navy turquoise violet burgundy khaki aqua dark darker
-    darkest light lighter lightest bright pale neon reddish bluish greenish yellowish brownish
-    pinkish colored coloured""")
-SHADES = word_set("army baby sky lime olive cherry forest royal mint hot off")  # before a colour
+TONES = word_set("dark darker darkest light lighter lightest bright pale neon colored coloured")
+COLOURS = TONES | {word for word, scale in SCALES.items() if scale.family == "colour"}
+SHADES = TONES | word_set("army baby sky lime olive cherry forest royal mint hot off navy deep")
+COMPLEXIONS = word_set("white black brown dark light")
 PATTERNS = word_set("plaid striped stripes checkered camo camouflage floral denim blond blonde")
+POINTERS = word_set("other next same own")
 # "A group of people" is people, and "a slice of pizza" is pizza.
 GROUPS = word_set("""group crowd couple pair bunch herd flock pack team line row set lot lots
     number handful trio stack pile cluster school swarm fleet variety assortment collection dozen
@@ -130,9 +183,14 @@ GROUPS = word_set("""group crowd couple pair bunch herd flock pack team line row
 PORTIONS = word_set("""piece slice bit part half portion section kind type sort body patch chunk
     pinch dash tablespoon teaspoon tbsp tsp spoonful amount sprig clove drop splash rest pound
     ounce gram side end""")
-PEOPLE = word_set("""man woman person guy girl boy lady kid child baby dude toddler player adult
-    teenager teen gentleman male female worker batter catcher umpire skier surfer rider chick
-    someone somebody mom dad mother father skater skateboarder snowboarder soldier chef gal""")
+WOMEN = word_set("woman girl lady female mom mother gal chick bride grandma waitress businesswoman")
+MEN = word_set("man guy boy dude gentleman male dad father groom grandpa businessman policeman")
+CHILDREN = word_set("child kid baby toddler infant boy")
+ANYONE = word_set("someone somebody anyone anybody")
+PEOPLE = WOMEN.union(MEN, CHILDREN, ANYONE) | word_set("""person human player adult teenager teen
+    worker batter catcher umpire skier surfer rider skater skateboarder snowboarder soldier chef
+    pedestrian cyclist runner swimmer dancer jockey pilot doctor nurse officer firefighter student
+    teacher customer passenger spectator referee goalkeeper athlete musician tourist hiker""")
 ANIMALS = word_set("""dog cat horse cow sheep bird bear elephant zebra giraffe puppy kitten
     animal goat lamb calf bull duck monkey""")
 CLOTHES = word_set("""shirt t-shirt tshirt tee top jacket coat hat cap helmet dress skirt suit
@@ -141,13 +199,18 @@ CLOTHES = word_set("""shirt t-shirt tshirt tee top jacket coat hat cap helmet dr
     swimsuit wetsuit clothes clothing sleeve gear attire tank tanktop beanie mask trunks sandal
     sneaker tux tuxedo gown blazer parka raincoat poncho kimono cardigan pullover polo overalls
     leggings khakis bandana headband visor sweatpants pajamas leotard heel mitten shades stripe
-    garb""")
-ACCESSORIES = word_set("""hat cap helmet beanie visor headband bandana tie scarf mask glasses
-    sunglasses shades goggles shoe boot sock sandal sneaker heel glove mitten""")
+    garb hardhat""")
+# Garments can name their wearer. These are clothes too, but small, or other things as well.
+GARMENTS = CLOTHES - word_set("""hat cap helmet beanie visor headband bandana tie scarf mask glasses
+    sunglasses shades goggles shoe boot sock sandal sneaker heel glove mitten hardhat tank gear
+    stripe trunks""")
 BODY_PARTS = word_set("""hand arm leg foot knee elbow shoulder eye ear wrist paw wing hair head
     face back neck mouth nose hip lap tail butt chest""")
 SCENERY = word_set("mountain hill tree building house sky city skyline crowd cloud forest ocean")
-STAND_INS = word_set("one ones thing things something object item")
+STAND_INS = INDEFINITES | word_set("one ones thing things something object item others")
+CONTAINERS = word_set("bowl cup mug glass glasses plate dish bottle jar box bag vase pot pan tray")
+LIKENESSES = PICTURES | word_set("statue painting drawing poster reflection shadow")
+MARKS = word_set("box boxes bounding_box bounding_boxes circle circles rectangle outline")
 MEASURES = word_set("""minute second hour time day night morning afternoon evening degree inch
     moment taste""")
 # One thing each, whatever their form.
@@ -167,7 +230,9 @@ COMPOUNDS = word_set("""top_hat tank_top crop_top tube_top halter_top bikini_top
     bathing_suit swimming_trunk boxing_glove diving_board sleeping_bag walking_stick watering_can
     bowling_ball climbing_wall trash_can garbage_can soda_can beer_can tin_can can_opener
     drill_bit spring_roll spring_onion ground_beef ground_pork lady_bug girl_scout boy_scout
-    end_table side_table plastic_wrap bottom_bracket zebra_crossing heat_sink spray_bottle""")
+    end_table side_table plastic_wrap bottom_bracket zebra_crossing heat_sink spray_bottle
+    hard_hat remote_control potted_plant stuffed_animal high_chair french_fry paper_towel
+    fish_and_chips bounding_box""")
 
 # Verbs
 
@@ -179,6 +244,9 @@ ACTIONS = word_set("""walk run jump ride stand sit play look hold wear throw cat
     jog cook pass take make use show try prepare enjoy help move pick blow stroll float bounce
     crouch kneel balance tackle gaze toss sniff wade march cheer lift touch attempt face grab
     feed dig step chat""")
+# These need no article before their object: "count sheep", "mark cracks".
+SEEKING = word_set("""find show count mark point look looking search searching focus zoom detect
+    locate identify select highlight segment track outline circle spot label annotate click""")
 INSTRUCTIONS = word_set("""add mix stir pour place put cut chop slice dice mince heat cook fry
     boil bake grill season sprinkle spread serve remove drain whisk blend combine garnish peel
     grate roll fold flip toss coat dip brush rub knead squeeze crack beat mash melt simmer saute

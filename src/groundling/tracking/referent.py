@@ -19,7 +19,7 @@ class Referent:
     def __init__(self, phrase: Request) -> None:
         kinds = {relation.kind for relation in phrase.relations}
         # "On the left" says where a thing was when it was first seen, so later frames get no vote.
-        self.is_by_position = bool(phrase.places or kinds - {"has", "on", "near"})
+        self.is_by_position = bool(phrase.places or kinds - {"has", "on", "near", "part", "other"})
         # A dog that is browner can replace "the brown dog". No dog can replace "the dog".
         self.is_by_looks = not self.is_by_position and (
             phrase.subject != phrase.name or "has" in kinds

@@ -14,7 +14,7 @@ from groundling.methods.ranking import wants_all
 # OWL-ViT's cosine between two names, from "unrelated" to "the same": puppy and dog have 0.75.
 SYNONYM_RANGE = (0.72, 0.85)
 MAX_RELATIONS = 3
-LOOSE_RELATIONS = ("has", "near", "on")  # these say more about looks than about position
+LOOSE_RELATIONS = ("has", "near", "on", "part", "other", "closest", "farthest")
 QUERY_ARRAYS = ("subject", "description", "look", "classes", "expected")
 DETERMINERS = ("a", "an", "the", "his", "her", "their", "this", "that", "my", "your")
 
@@ -112,7 +112,7 @@ def _names_its_wearer(phrase: Request) -> bool:
     """People say "blue shirt" to point at a person, and "the blue shirt" for the shirt."""
     return (
         phrase.is_request
-        and (phrase.head == "hair" or phrase.head in vocabulary.CLOTHES - vocabulary.ACCESSORIES)
+        and (phrase.head == "hair" or phrase.head in vocabulary.GARMENTS)
         and not wants_all(phrase)  # a "safety vest" is a class of its own
         and phrase.text.split()[0].lower() not in DETERMINERS
     )

@@ -30,9 +30,10 @@ def pair_fit(kind: RelationKind, targets: np.ndarray, landmarks: np.ndarray) -> 
         "on": lambda: np.maximum(within, sigmoid(-8 * down)) * in_line * near,
         "has": lambda: (0.8 * holds**2 + 0.2 * near) * near**2,
     }
+    fits |= {"part": fits["has"], "farthest": lambda: 1 - near}
     fit = fits[kind]() if kind in fits else near
     # Nothing is its own landmark, though a coat may fill nearly all of its wearer's box.
-    return fit if kind == "has" else fit * (iou(targets, landmarks) < 0.7)
+    return fit if kind in ("has", "part") else fit * (iou(targets, landmarks) < 0.7)
 
 
 def between_fit(targets: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
