@@ -1,7 +1,7 @@
 import io
 import shutil
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import av
 import httpx
@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from groundling.web.app import make_app
+from groundling.web.app import App, make_app
 from groundling.web.server import listen, make_server
 
 PATIENCE = 120  # seconds; generous, since a busy machine is not a fault
@@ -24,26 +24,37 @@ OFF_THE_NETWORK = [
 ]
 
 
+_links, _contexts = [], []  # of the running servers, and of the browsers that are let into them
+
+
 @contextmanager
-def _serving(app):
+def _serving(app, port=0, let_in=True):
     server = make_server(app)
-    with listen(0) as listener:
+    with listen(port) as listener, ExitStack() as stack:
         thread = threading.Thread(target=server.run, args=[[listener]])
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread.start()
-        try:
-            with httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False) as client:
-                client.address = address
-                client.get("/")
-                yield client
-        finally:
-            server.should_exit = True
-            thread.join()
+        stack.callback(thread.join)
+        stack.callback(setattr, server, "should_exit", True)
+        client = httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False)
+        stack.enter_context(client)
+        client.address = address
+        if let_in and isinstance(app, App):
+            client.link = f"{address}/?token={app.tokens.printed}"
+            _links.append(client.link)
+            stack.callback(_links.remove, client.link)
+            for visitor in [client, *(context.request for context in _contexts)]:
+                visitor.get(client.link)
+        client.get("/")
+        yield client
 
 
 @pytest.fixture(scope="session")
 def serving():
-    """`with serving(app) as client` runs a real server on a free port, at `client.address`."""
+    """`with serving(app) as client` runs a real server on a free port, at `client.address`.
+
+    The client and the test's browser have been let in with the token, unless `let_in=False`.
+    """
     return _serving
 
 
@@ -92,14 +103,21 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A tab that fails its test on a script error, a breach of the policy or a second host."""
-    page = browser.new_page(viewport={"width": 1200, "height": 800})
-    page.set_default_timeout(PATIENCE * 1000)
+    """A tab that fails its test on a script error, a breach of the policy or a second host.
+
+    `page.context.new_page()` opens a second one.
+    """
+    context = browser.new_context(viewport={"width": 1200, "height": 800})
+    context.set_default_timeout(PATIENCE * 1000)
     faults, hosts = [], set()
-    page.on("pageerror", faults.append)
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda sent: hosts.add(httpx.URL(sent.url.removeprefix("blob:")).host))
-    yield page
-    page.close()
+    context.on("weberror", lambda fault: faults.append(fault.error))
+    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    context.on("request", lambda sent: hosts.add(httpx.URL(sent.url.removeprefix("blob:")).host))
+    for link in _links:
+        context.request.get(link)
+    _contexts.append(context)
+    yield context.new_page()
+    _contexts.remove(context)
+    context.close()
     assert not faults
     assert hosts == {"127.0.0.1"}

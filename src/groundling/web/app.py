@@ -1,6 +1,7 @@
 """The routes put together, behind the guard."""
 
 import mimetypes
+from dataclasses import dataclass
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -9,12 +10,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from groundling.errors import GroundlingError
 from groundling.export.drawing import COLOURS
 from groundling.media.clips import CLIP_SUFFIXES
 from groundling.model import Model
+from groundling.web.access import RequireToken, Tokens
 from groundling.web.clips import clip_routes
 from groundling.web.forms import MAX_MEGABYTES
 from groundling.web.guard import Guard
@@ -28,7 +30,18 @@ EXAMPLE_PHOTOS = Path(__file__).parent.parent / "photos"
 mimetypes.add_type("text/javascript", ".js")
 
 
-def make_app(model: Model, run: Path | None = None) -> ASGIApp:
+@dataclass(frozen=True)
+class App:
+    """An ASGI app, with the tokens that let a browser into it."""
+
+    asgi: ASGIApp
+    tokens: Tokens
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.asgi(scope, receive, send)
+
+
+def make_app(model: Model, run: Path | None = None) -> App:
     """The page and the endpoint for `model`, and the review of the labelling run in `run`."""
     settings = {
         "threshold": model.threshold,
@@ -36,18 +49,21 @@ def make_app(model: Model, run: Path | None = None) -> ASGIApp:
         "clip_suffixes": sorted(CLIP_SUFFIXES),
         "max_megabytes": MAX_MEGABYTES,
     }
+    # These answer only about the file that the caller sends, and keep nothing, so need no token.
+    uploads = [*photo_routes(model), *clip_routes(model)]
     routes = [
         Route("/", lambda _: FileResponse(STATIC / "index.html")),
         Route("/review", lambda _: FileResponse(STATIC / "review.html")),
         Route("/page/settings", lambda _: JSONResponse(settings)),
-        *photo_routes(model),
-        *clip_routes(model),
+        *uploads,
         *review_routes(run),
         Mount("/examples", StaticFiles(directory=EXAMPLE_PHOTOS)),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]
     faults = (GroundlingError, HTTPException, ClientDisconnect, OSError)
-    return Guard(Starlette(routes=routes, exception_handlers=dict.fromkeys(faults, _one_line)))
+    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(faults, _one_line))
+    tokens = Tokens()
+    return App(Guard(RequireToken(app, tokens, {route.path for route in uploads})), tokens)
 
 
 def _one_line(request: Request, error: Exception) -> Response:

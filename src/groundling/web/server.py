@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from groundling.errors import GroundlingError
 from groundling.model import Model
 from groundling.progress import say
-from groundling.web.app import EXAMPLE_PHOTOS
+from groundling.web.app import EXAMPLE_PHOTOS, App
 
 
 def listen(port: int) -> socket.socket:
@@ -45,11 +45,12 @@ def make_server(app: ASGIApp) -> uvicorn.Server:
     )
 
 
-def serve_forever(app: ASGIApp, listener: socket.socket, first_page: str) -> None:
-    address = f"http://127.0.0.1:{listener.getsockname()[1]}/{first_page}"
-    say(f"The page is at {address} (Ctrl+C stops it).")
+def serve_forever(app: App, listener: socket.socket, first_page: str) -> None:
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}/{first_page}?token="
+    say(f"The page is at {address}{app.tokens.printed} (Ctrl+C stops it).")
     if _is_at_a_desktop():
-        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        link = address + app.tokens.single_use
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
     server = make_server(app)
     logging.getLogger("uvicorn.error").addFilter(_is_no_cancellation)
     # By default these end Python on the spot, which would leave an uploaded clip on disk.
