@@ -1,0 +1,61 @@
+"""Model folders of format 1, as the first release wrote them, keep what they learned."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from released.scenes import THINGS, draw_scene, write_captioned_scenes
+from typer.testing import CliRunner
+
+import groundling
+from groundling.boxes import iou
+from groundling.cli import app
+
+MODELS = Path(__file__).parent / "v1"
+# Scenes that training never saw. The small DVSA model learned only one of the names well.
+SEEDS = [100, 101, 105]
+LEARNED = {"default": list(THINGS), "dvsa": ["wumple"]}
+
+
+def hits(model, names):
+    """For each scene and name, whether the answer is one box, on the thing."""
+    found = []
+    for seed in SEEDS:
+        photo, truth = draw_scene(seed, THINGS)
+        for name in names:
+            boxes = np.array([match.box for match in model.find(photo, f"the {name}")])
+            found.append(len(boxes) == 1 and iou(boxes, np.array([truth[name]])).item() >= 0.5)
+    return found
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_the_shipped_model_does_not_know_the_names():
+    assert not any(hits(groundling.load(cache_features=True), THINGS))
+
+
+@pytest.mark.parametrize("method", LEARNED)
+def test_a_model_finds_what_it_learned_and_is_left_as_it_was(method, tmp_path):
+    folder = shutil.copytree(MODELS / method, tmp_path / method)
+    assert all(hits(groundling.load(folder, cache_features=True), LEARNED[method]))
+    assert contents(folder) == contents(MODELS / method)
+
+
+def test_the_default_model_still_refuses_and_knows_everyday_things(photos):
+    model = groundling.load(MODELS / "default", cache_features=True)
+    assert model.find(photos / "soccer.jpg", "the zorbit") == []
+    (ball,) = model.find(photos / "soccer.jpg", "the ball")
+    assert ball.box == pytest.approx((486, 355, 532, 395), abs=6)
+
+
+@pytest.mark.parametrize("method", LEARNED)
+def test_training_goes_on_from_a_model(method, tmp_path):
+    """One step on four photos is too little to learn the names afresh."""
+    data, out = write_captioned_scenes(tmp_path, 4), tmp_path / "model"
+    options = ["--method", method, "--start", MODELS / method, "--set", "epochs=1", "--out", out]
+    result = CliRunner().invoke(app, ["train", *map(str, [data, *options])], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    assert all(hits(groundling.load(out, cache_features=True), LEARNED[method]))
