@@ -12,16 +12,16 @@ TOWER["num_attention_heads"] = 2
 # OWL-ViT reads a text's embedding at its highest token id, so the end marker comes last.
 TOKENS = ["<pad>", "<unknown>", *string.ascii_lowercase, "<end>"]
 TEXT = {"vocab_size": len(TOKENS), "pad_token_id": 0, "bos_token_id": 0, "eos_token_id": 28}
+OWL = {
+    "text_config": {**TOWER, **TEXT, "max_position_embeddings": 32},
+    "vision_config": {**TOWER, "image_size": 128, "patch_size": 16},
+    "projection_dim": 32,
+}
 
 
 def make_tiny_backbones(folder, seed=0):
     """Write the three models, and return them as the `backbones=` argument."""
     torch.manual_seed(seed)
-    owl = hf.OwlViTConfig(
-        text_config={**TOWER, **TEXT, "max_position_embeddings": 32},
-        vision_config={**TOWER, "image_size": 128, "patch_size": 16},
-        projection_dim=32,
-    )
     siglip = hf.SiglipConfig(
         text_config={**TOWER, **TEXT, "max_position_embeddings": 32},
         vision_config={**TOWER, "image_size": 32, "patch_size": 16},
@@ -39,21 +39,28 @@ def make_tiny_backbones(folder, seed=0):
         id2label={0: "person", 1: "dog"},
     )
     built = {
-        "owl": hf.OwlViTForObjectDetection(owl),
+        "owl": hf.OwlViTForObjectDetection(hf.OwlViTConfig(**OWL)),
         "detr": hf.DetrForObjectDetection(detr),
         "siglip": hf.SiglipModel(siglip),
     }
-    # As initialised, these heads saturate: boxes would have no area, and logits be in the hundreds.
-    for head in built["owl"].box_head, built["owl"].class_head:
+    calm_heads(built["owl"])
+    return {role: save_backbone(model, folder / role) for role, model in built.items()}
+
+
+def calm_heads(owl):
+    """As initialised, they saturate: boxes would have no area, and logits be in the hundreds."""
+    for head in owl.box_head, owl.class_head:
         for parameter in head.parameters():
             torch.nn.init.normal_(parameter, std=0.1)
-    torch.nn.init.constant_(built["owl"].box_head.dense2.bias[2:], 1.0)
-    for role, model in built.items():
-        model.save_pretrained(folder / role)
-        scaling = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
-        (folder / role / "preprocessor_config.json").write_text(json.dumps(scaling))
-        _letter_tokenizer().save_pretrained(folder / role)
-    return {role: str(folder / role) for role in built}
+    torch.nn.init.constant_(owl.box_head.dense2.bias[2:], 1.0)
+
+
+def save_backbone(model, folder):
+    model.save_pretrained(folder)
+    scaling = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    (folder / "preprocessor_config.json").write_text(json.dumps(scaling))
+    _letter_tokenizer().save_pretrained(folder)
+    return str(folder)
 
 
 def _letter_tokenizer():

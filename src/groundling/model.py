@@ -36,7 +36,7 @@ def load(
     """Load the shipped model, a model folder or a hub id.
 
     `backbones` swaps frozen models by role ("owl", "detr", "siglip") for a hub id or a folder;
-    {"detr": None} turns DETR off. `runtime` overrides the automatic choice. `cache_features`
+    {"detr": None} turns that one off. `runtime` overrides the automatic choice. `cache_features`
     keeps each photo's features on disk, as training does.
     """
     stored = read_model(model, backbones)

@@ -38,14 +38,11 @@ class StoredModel:
     def with_backbones(self, names: Mapping[str, str | PathLike | None]) -> "StoredModel":
         """The same method on other backbones. Weights mean nothing in another embedding space."""
         new = self.backbones.replaced(names)
-        trained_on = tuple(
-            c.revision or c.identity for c in (self.backbones.owl, self.backbones.siglip)
-        )
-        if new.embedding_space == trained_on:
+        if new.embedding_space == self.backbones.recorded_space:
             return replace(self, backbones=new)
         if self.folder != SHIPPED and self.weights:
             raise GroundlingError(
-                "A trained model needs the owl and siglip backbones that it was trained on. "
+                "A trained model needs the backbones that it was trained on. "
                 "These differ: use the earlier ones, or train again."
             )
         return StoredModel(self.method, new, self.settings)

@@ -32,7 +32,7 @@ options = {"start": start, "runtime": "torch", "settings": {"epochs": 2}}
 os.environ["GROUNDLING_FEATURES"] = f"{folder}/own"
 groundling.train(table, f"{folder}/local", **options)
 os.environ["GROUNDLING_FEATURES"] = f"{folder}/shared"
-with patch("groundling.backbones.encoder.view_pixels", side_effect=AssertionError("not cached")):
+with patch("groundling.backbones.source.Source.see", side_effect=AssertionError("not cached")):
     groundling.train(table, f"{folder}/ray", ray=address, **options)
 """
 

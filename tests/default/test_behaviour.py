@@ -168,18 +168,6 @@ def test_an_explanation_shows_triads_landmark_and_cues(real_model, photos):
     assert sum(map(abs, cues.values())) == pytest.approx(1, abs=0.01)
 
 
-def test_the_fast_tokenizer_agrees_with_transformers(real_model):
-    from transformers import AutoTokenizer
-
-    from groundling.backbones.tokenizing import load_tokenizer
-
-    siglip = real_model.encoder.backbones.siglip
-    texts = ["the 2nd man, left!", "café  table", "猫 🐈", "very " * 90 + "long"]
-    reference = AutoTokenizer.from_pretrained(siglip.folder)
-    expected = reference(texts, padding="max_length", max_length=64, truncation=True).input_ids
-    assert load_tokenizer(siglip, pad_fully=True)(texts) == expected
-
-
 @pytest.mark.parametrize("text", ["???", "the", "no dog", "the fifth man from the left"])
 def test_a_request_that_nothing_can_meet_gets_no_match(real_model, photos, text):
     assert real_model.find(photos / "soccer.jpg", text) == []

@@ -5,10 +5,13 @@ import pytest
 import torch
 import transformers
 from PIL import Image
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 import groundling
-from groundling.backbones.proposals import owl_boxes
+from groundling.backbones.views import WHOLE, corners
 from groundling.boxes import iou
+from groundling.media.photos import open_photo
 
 QUESTIONS = {
     "jockey.jpg": ["the horse", "the rider's helmet"],
@@ -56,10 +59,42 @@ def test_owl_boxes_and_logits_are_those_of_transformers(reference, photos):
     model = transformers.OwlViTForObjectDetection.from_pretrained(checkpoint.folder).eval()
     with torch.inference_mode():
         theirs = model(**processor(text=[texts], images=image, return_tensors="pt"))
-    corners = transformers.image_transforms.center_to_corners_format(theirs.pred_boxes[0])
+    boxes = transformers.image_transforms.center_to_corners_format(theirs.pred_boxes[0])
 
-    outputs = encoder.runtime.load("owl-image", checkpoint)(np.asarray(image)[None])
-    offsets, embeddings, shift, scale = (output[0] for output in outputs)
-    logits = (embeddings @ encoder.semantic_text(texts).T + shift[:, None]) * scale[:, None]
-    np.testing.assert_allclose(owl_boxes(offsets, 24, 24, 24), corners.clip(0, 1), atol=1e-4)
+    source = encoder.semantic
+    outputs = source.load(source.image_network)(np.asarray(image)[None])
+    offsets, semantic, shift, scale = (output[0] for output in outputs)
+    logits = source.score({"semantic": semantic, "shift": shift, "scale": scale}, texts)
+    ours = corners(source.boxes_in_square(offsets, (24, 24)))
+    np.testing.assert_allclose(ours, boxes.clip(0, 1), atol=1e-4)
     np.testing.assert_allclose(logits, theirs.logits[0], atol=2e-3)
+
+
+def test_the_fast_tokenizer_agrees_with_transformers(real_model):
+    source = real_model.encoder.appearance
+    texts = ["the 2nd man, left!", "café  table", "猫 🐈", "very " * 90 + "long"]
+    reference = transformers.AutoTokenizer.from_pretrained(source.checkpoint.folder)
+    expected = reference(texts, padding="max_length", max_length=64, truncation=True).input_ids
+    assert [source.tokenize(text) for text in texts] == expected
+
+
+@pytest.mark.parametrize("tower", ["semantic", "appearance"])
+def test_a_texts_embedding_does_not_depend_on_the_texts_beside_it(real_model, tower):
+    source = getattr(real_model.encoder, tower)
+    texts = ["dog", "cat", "a red helmet", "a blue vest", "the man on the left, " * 20]
+    alone = [source.embed_texts([text])[0] for text in texts]
+    np.testing.assert_array_equal(source.embed_texts(texts), alone)
+
+
+@pytest.mark.parametrize("name", ["semantic", "detector", "appearance"])
+def test_a_source_knows_its_cost(reference, photos, name):
+    def counted(work):
+        # PyTorch's counter sees attention only where it is not fused.
+        with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:
+            work()
+        return pytest.approx(counter.get_total_flops() / 2, rel=0.05)
+
+    source, photo = getattr(reference.encoder, name), open_photo(photos / "soccer.jpg")
+    assert source.multiply_adds(photo, WHOLE) == counted(lambda: source.see([(photo, WHOLE)]))
+    if name != "detector":
+        assert source.text_multiply_adds("a dog") == counted(lambda: source.embed_texts(["a dog"]))

@@ -28,12 +28,14 @@ def test_converting_and_quantising_make_no_request(tiny_backbones, tmp_path):
 from groundling.backbones.checkpoints import Checkpoint
 from groundling.backbones.runtime import choose_runtime
 
-for network in ("owl-image", "owl-text"):  # activations are quantised in one, weights in the other
-    choose_runtime("openvino").load(network, Checkpoint(sys.argv[1]))
+checkpoint = Checkpoint(sys.argv[1])
+# Activations are quantised in its image network, and weights in its text network.
+checkpoint.family("owl")(checkpoint, choose_runtime("openvino")).prepare()
 """
     # A new home has no file that opts out of telemetry, and OpenVINO takes that for consent.
     done = run_python(code, tiny_backbones["owl"], HOME=tmp_path, GROUNDLING_CACHE=tmp_path)
     assert (done.status, done.stdout, done.requests) == (0, "", []), done.stderr
+    assert done.stderr == "Preparing the backbones for this machine. This happens once."
     assert len(list(tmp_path.rglob("*.blob"))) == 2
     assert "nncf" in done.modules
     assert "openvino_telemetry" not in done.modules

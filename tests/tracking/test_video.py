@@ -135,8 +135,8 @@ def test_find_prints_and_draws_each_frame(tmp_path, clip, monkeypatch):
 
 def test_texts_share_the_backbones_work_on_a_frame(clip, tiny_model_folder, monkeypatch):
     model = groundling.load(tiny_model_folder, runtime="torch")
-    seen, see = [], model.encoder._see
-    monkeypatch.setattr(model.encoder, "_see", lambda *given: seen.append(1) or see(*given))
+    seen, see = [], model.encoder.semantic.see
+    monkeypatch.setattr(model.encoder.semantic, "see", lambda *given: seen.append(1) or see(*given))
     monkeypatch.setattr(groundling, "load", lambda *_, **__: model)
     result = find(clip, "the dog", "the cat", "a cup", "--threshold", 0)
     assert len(result.stdout.splitlines()) == 3 * 15

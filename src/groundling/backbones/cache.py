@@ -7,6 +7,7 @@ systems are all safe: an entry is either whole or absent.
 import hashlib
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -57,3 +58,14 @@ class FeatureCache:
 
     def _files(self) -> Iterator[Path]:
         return self.folder.glob("features-v*/??/*.safetensors")
+
+
+class VocabularyCache(FeatureCache):
+    """Embeddings of the program's own word lists, which every process would otherwise remake."""
+
+    def __init__(self) -> None:
+        super().__init__(home() / "vocabularies")
+
+    def put(self, key: str, arrays: Arrays) -> None:
+        with suppress(OSError):  # a read-only cache costs a little time, and no answer
+            super().put(key, arrays)

@@ -3,19 +3,22 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from groundling.backbones.cache import digest
+from groundling.backbones.sources import families
 from groundling.errors import GroundlingError
 from groundling.files import atomic, home
 
+if TYPE_CHECKING:
+    from groundling.backbones.source import Source
+
 # Weights come as safetensors only, and no Python file is fetched, so loading runs no code.
 HUB_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
-MODEL_TYPES = {"owl": "owlvit", "detr": "detr", "siglip": "siglip"}  # by role
 
 
 def locate(name: str | PathLike, revision: str | None, needed: list[str]) -> Path:
@@ -67,6 +70,19 @@ class Checkpoint:
         is_commit = self.revision is not None and len(self.revision) == 40
         return str(self.revision) if is_commit else self.folder.name
 
+    @property
+    def tokenizer_folder(self) -> Path:
+        """`folder`, once the tokenizer's files are there too."""
+        return locate(self.name, self.identity, ["tokenizer_config.json"])
+
+    def family(self, role: str) -> type["Source"]:
+        """The kind of source that runs this model. Refuses a model that cannot fill the role."""
+        fitting = {name: family for name, family in families().items() if family.role == role}
+        model_type = str(self.read("config.json").get("model_type")).replace("-", "_")
+        if model_type not in fitting:
+            raise GroundlingError(f"'{self.name}' is not a model of type {' or '.join(fitting)}.")
+        return fitting[model_type]
+
     def read(self, file: str) -> dict[str, Any]:
         try:
             return json.loads((self.folder / file).read_bytes())
@@ -115,7 +131,7 @@ class Backbones:
         """Swap backbones by role, as in {"siglip": "some/folder"}. {"detr": None} turns it off."""
         changes: dict[str, Any] = {}
         for role, name in names.items():
-            if role not in MODEL_TYPES:
+            if role not in [field.name for field in fields(self)]:
                 raise GroundlingError(f"There is no backbone '{role}': use owl, detr or siglip.")
             current = getattr(self, role)
             if name is None:
@@ -124,11 +140,15 @@ class Backbones:
                 changes[role] = None
             elif current is None or current.name != str(name):
                 changes[role] = Checkpoint(str(name))
-                if changes[role].read("config.json").get("model_type") != MODEL_TYPES[role]:
-                    raise GroundlingError(f"'{name}' is not a model of type {MODEL_TYPES[role]}.")
+                changes[role].family(role)
         return replace(self, **changes)
 
     @property
     def embedding_space(self) -> tuple[str, str]:
         """What learned weights depend on. DETR only offers boxes."""
         return self.owl.identity, self.siglip.identity
+
+    @property
+    def recorded_space(self) -> tuple[str, str]:
+        """`embedding_space` as it was when these were pinned, whatever is in their folders now."""
+        return self.owl.revision or self.owl.identity, self.siglip.revision or self.siglip.identity

@@ -1,101 +1,123 @@
 """Exports a PyTorch network to OpenVINO, and quantises it."""
 
 import logging
-import sys
 import warnings
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-import nncf
 import numpy as np
 import openvino as ov
 import torch
-from nncf.quantization.advanced_parameters import (
-    AdvancedQuantizationParameters,
-    AdvancedSmoothQuantParameters,
-    OverflowFix,
-)
 from PIL import Image
 
-from groundling.backbones.checkpoints import Checkpoint
-from groundling.backbones.networks import NETWORKS
-from groundling.backbones.proposals import owl_square
-from groundling.progress import say
+from groundling.backbones.networks import FeatureNetwork, ImageNetwork, Network
+from groundling.backbones.torch_modules import Modules
 
 # Public-domain photos. They only set the ranges of 8-bit activations; nothing is learned from them.
 CALIBRATION_PHOTOS = Path(__file__).parent.parent / "photos"
 
-# Layers that cost little and lose much in 8 bits: inputs, heads and DETR's small transformer.
-KEPT_IN_FLOAT = {
-    "owl-image": r".*(_head|\.embeddings)\b.*",
-    "siglip-image": r".*\.(head|embeddings)\b.*",
-    "detr-image": r".*(model\.(encoder|decoder|position_emb)|bbox_predictor|class_labels).*",
-}
+# PyTorch takes a size of 1 in an example for a constant, so an example's sizes are larger.
+EXAMPLE_SIZE = 5
 
 
-def export(
-    module: torch.nn.Module, example: Sequence[np.ndarray], shapes: Sequence[Sequence[int]]
-) -> ov.Model:
-    """Trace `module` on `example`. In `shapes`, -1 marks a size that may vary."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the tracer warns of every check on a size
-        return ov.convert_model(
-            module.eval(),
-            example_input=tuple(torch.tensor(array) for array in example),
-            input=[ov.PartialShape(list(shape)) for shape in shapes],
-        )
-
-
-def convert_backbone(
-    network: str, checkpoint: Checkpoint, quantise: bool, full_range: bool
-) -> ov.Model:
+def convert(network: Network, quantise: bool, full_range: bool) -> ov.Model:
     """`full_range` says that the processor can sum 8-bit products without saturating."""
-    say(f"Preparing {network} of {checkpoint.name} for this processor. This happens once.")
-    module = NETWORKS[network](checkpoint)
-    nncf.set_log_level(logging.ERROR)
-    with redirect_stdout(sys.stderr):  # NNCF draws its progress bars on standard output
-        if network.endswith("-text"):
-            model = export(module, [np.arange(16).reshape(2, 8)], [(-1, -1)])
-            return nncf.compress_weights(model) if quantise else model
-        if network == "siglip-pool":
-            width = module.get_parameter("head.probe").shape[-1]
-            example = [np.ones((5, width), np.float32), np.ones((3, 5), np.float32)]
-            return export(module, example, [(-1, width), (-1, -1)])
-
-        views = _calibration_views(_calibration_width(network, checkpoint))
-        model = export(module, views[:1], [(-1, -1, -1, 3)])
-        return _quantise(model, network, views, full_range) if quantise else model
+    if isinstance(network, FeatureNetwork):
+        sizes = [[EXAMPLE_SIZE if n < 0 else n for n in shape] for shape in network.shapes]
+        return _export(network, [np.ones(size, np.float32) for size in sizes], network.shapes)[0]
+    if not isinstance(network, ImageNetwork):
+        model, _ = _export(network, [np.arange(16, dtype=np.int64).reshape(2, 8)], [(-1, -1)])
+        return _compress_weights(model) if quantise else model
+    views = _calibration_views(network)
+    model, program = _export(network, [views[0].repeat(2, axis=0)], [(-1, -1, -1, 3)])
+    if not quantise:
+        return model
+    return _quantise(model, network, _nodes_in(program, network.kept_in_float), views, full_range)
 
 
-def _calibration_width(network: str, checkpoint: Checkpoint) -> int:
-    if network == "owl-image":
-        return owl_square(checkpoint)[0]
-    return 640 if network == "detr-image" else 320
+def _export(
+    network: Network, example: Sequence[np.ndarray], shapes: Sequence[Sequence[int]]
+) -> tuple[ov.Model, torch.export.ExportedProgram]:
+    """In `shapes`, -1 marks a size that may vary."""
+    auto = torch.export.Dim.AUTO
+    varying = tuple({axis: auto for axis, size in enumerate(s) if size < 0} for s in shapes)
+    inputs = tuple(torch.tensor(array) for array in example)
+    # NNCF imports PyTorch's extension builder, which complains on a machine without CUDA.
+    logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of the libraries' own deprecations
+        module = Modules().build(network)
+        program = torch.export.export(module, inputs, dynamic_shapes=(varying,), strict=False)
+        return ov.convert_model(program, input=[ov.PartialShape(list(s)) for s in shapes]), program
 
 
-def _calibration_views(width: int) -> list[np.ndarray]:
+def _nodes_in(program: torch.export.ExportedProgram, submodules: Sequence[str]) -> list[str]:
+    """The names of the operations that run in submodules whose paths contain one of these."""
+    return [
+        node.name
+        for node in program.graph.nodes
+        for path, _ in node.meta.get("nn_module_stack", {}).values()
+        if any(f".{submodule}." in f".{path}." for submodule in submodules)
+    ]
+
+
+def _calibration_views(network: ImageNetwork) -> list[np.ndarray]:
     """Each photo whole and, as crops and tiles will be, enlarged: (1, H, W, 3) each."""
-    views = []
+    views, width = [], network.usual_width
     for index, path in enumerate(sorted(CALIBRATION_PHOTOS.glob("*.jpg"))):
         with Image.open(path) as photo:
             views.append(photo.resize((width, width * 3 // 4)))
             if index % 3 == 0:
                 middle = np.array([0.3, 0.3, 0.7, 0.7]) * (photo.size * 2)
                 views.append(photo.resize((width * 3 // 4, width), box=tuple(middle)))
-    return [np.array(view)[None] for view in views]
+    return [np.array(network.pad(view) if network.pad else view)[None] for view in views]
 
 
-def _quantise(model: ov.Model, network: str, views: list[np.ndarray], full_range: bool) -> ov.Model:
-    return nncf.quantize(
-        model,
-        nncf.Dataset(views),
-        subset_size=len(views),
-        model_type=None if network == "detr-image" else nncf.ModelType.TRANSFORMER,
-        ignored_scope=nncf.IgnoredScope(patterns=[KEPT_IN_FLOAT[network]]),
-        advanced_parameters=AdvancedQuantizationParameters(
-            overflow_fix=OverflowFix.DISABLE if full_range else OverflowFix.ENABLE,
-            # NNCF's own 0.95 more than doubles the error of SigLIP's embeddings.
-            smooth_quant_alphas=AdvancedSmoothQuantParameters(matmul=0.75),
-        ),
-    )
+def _compress_weights(model: ov.Model) -> ov.Model:
+    import nncf
+
+    with _quiet_nncf():
+        return nncf.compress_weights(model)
+
+
+def _quantise(
+    model: ov.Model,
+    network: ImageNetwork,
+    kept_in_float: list[str],
+    views: list[np.ndarray],
+    full_range: bool,
+) -> ov.Model:
+    import nncf
+
+    # OpenVINO names each of its nodes "<PyTorch's node>/<operator>/<type>".
+    kept, nodes = set(kept_in_float), [node.friendly_name for node in model.get_ops()]
+    ignored = [name for name in nodes if name.partition("/")[0] in kept]
+    with _quiet_nncf():
+        return nncf.quantize(
+            model,
+            nncf.Dataset(views),
+            subset_size=len(views),
+            model_type=nncf.ModelType.TRANSFORMER if network.is_transformer else None,
+            ignored_scope=nncf.IgnoredScope(names=ignored),
+            advanced_parameters=nncf.AdvancedQuantizationParameters(
+                overflow_fix=nncf.OverflowFix.DISABLE if full_range else nncf.OverflowFix.ENABLE,
+                # NNCF's own 0.95 more than doubles the error of SigLIP's embeddings.
+                smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=0.75),
+            ),
+        )
+
+
+@contextmanager
+def _quiet_nncf() -> Iterator[None]:
+    """NNCF has no switch for its progress bars, which it draws on Rich's shared console."""
+    import nncf
+    import rich
+
+    nncf.set_log_level(logging.ERROR)
+    console = rich.get_console()
+    was_quiet, console.quiet = console.quiet, True
+    try:
+        yield
+    finally:
+        console.quiet = was_quiet

@@ -1,45 +1,32 @@
-"""Photos into candidate regions, through the frozen backbones and the caches."""
+"""Photos into candidate regions, and texts into vectors, through the sources and the caches."""
 
-import threading
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from cachetools import LRUCache
-from PIL import Image
 
-from groundling.backbones.cache import Arrays, FeatureCache, digest
+from groundling.backbones.cache import Arrays, FeatureCache, VocabularyCache, digest
 from groundling.backbones.checkpoints import Backbones
-from groundling.backbones.pooling import patch_weights
-from groundling.backbones.proposals import corners, owl_boxes, owl_square
+from groundling.backbones.memory import KeyedLocks, Memory
 from groundling.backbones.regions import Regions
-from groundling.backbones.runtime import Network, Runtime
-from groundling.backbones.text import TextEncoder
-from groundling.backbones.views import CROP_SIDE, WHOLE, View, crop_pixels, view_pixels
-from groundling.boxes import iou, suppress_overlaps
+from groundling.backbones.runtime import Runtime
+from groundling.backbones.source import CropSource, Scene, Source, TextSource
+from groundling.backbones.views import CROP_SIDE, WHOLE, View
 from groundling.media.photos import Photo
-from groundling.streams import batched
 
 # Raise when anything between a photo's bytes and its regions changes.
 PREPROCESSING_VERSION = 1
 
-MAX_DETECTIONS = 32
-MIN_DETECTION_CONFIDENCE = 0.1
-
-
-@dataclass(frozen=True)
-class _Scene:
-    """What the backbones saw in one view. It can describe any box without running them again."""
-
-    owl: list[np.ndarray]  # boxes (N, 4), embeddings (N, D), shift (N,), scale (N,)
-    detections: tuple[np.ndarray, np.ndarray, np.ndarray]  # boxes, confidences and labels
-    patches: np.ndarray  # (rows, columns, E), from SigLIP
+SCENE_BYTES = 8 * 2**20  # for about five views
+TEXT_BYTES = 64 * 2**20  # for about 20,000 texts in each tower
 
 
 class Encoder:
-    """The frozen backbones. Each loads on first use, so cached features need none of them."""
+    """The frozen backbones. Each loads on first use, so cached features need none of them.
+
+    Threads may share one. They wait for each other only when they ask about the same photo.
+    """
 
     def __init__(
         self,
@@ -49,20 +36,40 @@ class Encoder:
         remembered_bytes: int = 128 * 2**20,
     ) -> None:
         self.backbones, self.runtime, self.cache = backbones, runtime, cache
-        self._semantic_text = TextEncoder("owl", backbones.owl, runtime)
-        self._appearance_text = TextEncoder("siglip", backbones.siglip, runtime)
         detr = backbones.detr and backbones.detr.identity
         self.identity = digest(
             (backbones.owl.identity, detr, backbones.siglip.identity),
             runtime.precision,
             PREPROCESSING_VERSION,
         )
-        self._networks: dict[str, Network] = {}
-        self._scenes: LRUCache[tuple[str, View], _Scene] = LRUCache(4)
-        self._recent: LRUCache[str, Arrays] = LRUCache(
-            remembered_bytes, lambda arrays: sum(array.nbytes for array in arrays.values())
-        )
-        self._lock = threading.RLock()
+        self._features = Memory(remembered_bytes)
+        self._scenes, self._texts = Memory(SCENE_BYTES), Memory(TEXT_BYTES)
+        self._locks = KeyedLocks()
+        self._sources: dict[str, Source] = {}
+
+    @property
+    def semantic(self) -> TextSource:
+        """The open-vocabulary detector, behind `Regions.semantic`, `shift` and `scale`."""
+        return self._source("owl")
+
+    @property
+    def detector(self) -> Source | None:
+        """The detector of fixed classes, behind `Regions.confidence` and `label`."""
+        return self._source("detr") if self.backbones.detr else None
+
+    @property
+    def appearance(self) -> CropSource:
+        """The image-text model, behind `Regions.appearance` and crops."""
+        return self._source("siglip")
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source for source in (self.semantic, self.detector, self.appearance) if source]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The names of the detector's classes, by `Regions.label`."""
+        return self.detector.labels if self.detector else []
 
     def key(self, photo: Photo, view: View = WHOLE, given: np.ndarray | None = None) -> str:
         """The name of these regions in the cache."""
@@ -72,151 +79,110 @@ class Encoder:
     def regions(self, photo: Photo, view: View = WHOLE, given: np.ndarray | None = None) -> Regions:
         """Candidates in a view, as shares of it. `given` (G, 4) are the caller's own."""
         key = self.key(photo, view, given)
-        return Regions(**self._cached(key, lambda: self._describe(self._scene(photo, view), given)))
+        with self._locks[photo.digest]:
+            return Regions(**self._regions({key: (photo, view)}, given)[key])
 
     def prefetch(self, photos: Sequence[Photo]) -> None:
         """Encode several photos in batches, which a GPU needs, ready for `regions`."""
-        with self._lock:
-            keys = {self.key(photo): photo for photo in photos}
-            new = {key: photo for key, photo in keys.items() if not self._has(key)}
-            for key, scene in zip(new, self._see(list(new.values()), WHOLE), strict=True):
-                self._cached(key, partial(self._describe, scene, None))
+        views = {self.key(photo): (photo, WHOLE) for photo in photos}
+        self._regions({key: view for key, view in views.items() if not self._has(key)}, None)
+
+    def scenes(self, source: Source, views: Sequence[tuple[Photo, View]]) -> list[Scene]:
+        """What one source sees in each view. The last few are remembered."""
+        keys = [digest(source.role, photo.digest, view) for photo, view in views]
+        scenes = self._scenes.results(dict(zip(keys, views, strict=True)), source.see)
+        return [scenes[key] for key in keys]
+
+    def crops(self, photo: Photo, boxes: np.ndarray) -> np.ndarray:
+        """(N, 4) shares -> (N, E) fp16 embeddings of each box, cut out and looked at alone."""
+        if not len(boxes):
+            return self.regions(photo).appearance[:0]
+
+        def embed(new: list[np.ndarray]) -> list[Arrays]:
+            embeddings = self.appearance.embed_crops(photo, np.array(new))
+            return [{"crop": embedding.astype(np.float16)} for embedding in embeddings]
+
+        names = [box.astype(np.float32).tobytes() for box in boxes]
+        keys = [digest(self.identity, photo.digest, CROP_SIDE, name) for name in names]
+        with self._locks[photo.digest]:
+            found = self._features.results(dict(zip(keys, boxes, strict=True)), embed, self.cache)
+        return np.array([found[key]["crop"] for key in keys])
 
     def crop(self, photo: Photo, box: np.ndarray) -> np.ndarray:
-        """(E,) SigLIP's embedding of one box, cut out and looked at alone."""
+        """`crops` for one box: (4,) -> (E,)."""
+        return self.crops(photo, box[None])[0]
 
-        def embed() -> Arrays:
-            embedding = self._network("siglip-image")(crop_pixels(photo, box)[None])[1][0]
-            return {"crop": embedding.astype(np.float16)}
+    def semantic_text(self, texts: Sequence[str], keep: bool = False) -> np.ndarray:
+        """(len(texts), D) unit vectors, to compare with `Regions.semantic`.
 
-        key = digest(self.identity, photo.digest, CROP_SIDE, box.astype(np.float32).tobytes())
-        return self._cached(key, embed)["crop"]
+        `keep` stores the list on disk for later processes. It is for the program's own fixed
+        lists, such as `labels`, and never for what a user asked.
+        """
+        return self._embed(self.semantic, texts, keep)
 
-    def semantic_text(self, texts: Sequence[str]) -> np.ndarray:
-        """(len(texts), D) unit vectors, to compare with `Regions.semantic`."""
-        return self._semantic_text(texts, self.cache)
-
-    def appearance_text(self, texts: Sequence[str]) -> np.ndarray:
-        """(len(texts), E) unit vectors, to compare with `Regions.appearance` and with crops."""
-        return self._appearance_text(texts, self.cache)
-
-    @cached_property
-    def labels(self) -> list[str]:
-        """The names of DETR's classes, by `Regions.label`."""
-        names = self.backbones.detr.read("config.json")["id2label"] if self.backbones.detr else {}
-        return [names[str(label)].lower() for label in range(len(names))]
+    def appearance_text(self, texts: Sequence[str], keep: bool = False) -> np.ndarray:
+        """As `semantic_text`, to compare with `Regions.appearance` and with crops."""
+        return self._embed(self.appearance, texts, keep)
 
     def prepare(self) -> None:
         """Download, convert and load everything now."""
-        for name in ("owl-image", "detr-image", "siglip-image", "siglip-pool"):
-            if name != "detr-image" or self.backbones.detr:
-                self._network(name)
-        for tower in (self._semantic_text, self._appearance_text):
-            tower(["ready"])
+        for source in self.sources:
+            source.prepare()
 
-    @cached_property
-    def _owl_square(self) -> tuple[int, int]:
-        return owl_square(self.backbones.owl)
+    def _source(self, role: str) -> Any:
+        with self._locks[role]:
+            if role not in self._sources:
+                checkpoint = getattr(self.backbones, role)
+                self._sources[role] = checkpoint.family(role)(checkpoint, self.runtime)
+            return self._sources[role]
 
     def _has(self, key: str) -> bool:
-        return key in self._recent or (self.cache is not None and key in self.cache)
+        return key in self._features or (self.cache is not None and key in self.cache)
 
-    def _cached(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
-        with self._lock:
-            arrays = self._recent.get(key) or (self.cache and self.cache.get(key))
-            if not arrays:
-                arrays = compute()
-                if self.cache:
-                    self.cache.put(key, arrays)
-            elif self.cache and key not in self.cache:
-                self.cache.put(key, arrays)
-            self._recent[key] = arrays
-            return arrays
-
-    def _network(self, name: str) -> Network:
-        with self._lock:
-            if name not in self._networks:
-                checkpoint = getattr(self.backbones, name.partition("-")[0])
-                self._networks[name] = self.runtime.load(name, checkpoint)
-            return self._networks[name]
-
-    def _scene(self, photo: Photo, view: View) -> _Scene:
-        if (photo.digest, view) not in self._scenes:
-            self._scenes[photo.digest, view] = self._see([photo], view)[0]
-        return self._scenes[photo.digest, view]
-
-    def _see(self, photos: Sequence[Photo], view: View) -> list[_Scene]:
-        square, patch = self._owl_square
-        pixels = [view_pixels(photo, view, square, patch) for photo in photos]
-        owl = self._run("owl-image", [each.owl for each in pixels])
-        siglip = self._run("siglip-image", [each.siglip for each in pixels])
-        detr = self.backbones.detr and self._run("detr-image", [each.detr for each in pixels])
-
-        scenes = []
-        for index, each in enumerate(pixels):
-            offsets, *scoring = owl[index]
-            rows, columns = each.owl.height // patch, each.owl.width // patch
-            patches = siglip[index][0]
-            patch_rows = round((len(patches) * each.siglip.height / each.siglip.width) ** 0.5)
-            scenes.append(
-                _Scene(
-                    owl=[owl_boxes(offsets, rows, columns, square // patch), *scoring],
-                    detections=_detections(*(detr[index] if detr else _NOTHING)),
-                    patches=patches.reshape(patch_rows, -1, patches.shape[-1]),
-                )
+    def _embed(self, source: TextSource, texts: Sequence[str], keep: bool) -> np.ndarray:
+        tower = source.role, source.checkpoint.identity, self.runtime.precision
+        if keep and texts:
+            key = digest(tower, list(texts))
+            lists = self._texts.results(
+                {key: texts}, lambda _: [{"texts": source.embed_texts(texts)}], VocabularyCache()
             )
-        return scenes
+            return lists[key]["texts"].copy()
+        keys = [digest(tower, text) for text in texts]
+        found = self._texts.results(
+            dict(zip(keys, texts, strict=True)),
+            lambda new: [{"text": vector} for vector in source.embed_texts(new)],
+            self.cache,
+        )
+        return np.array([found[key]["text"] for key in keys])
 
-    def _run(self, name: str, images: list[Image.Image]) -> dict[int, list[np.ndarray]]:
-        """Each image's outputs, by its position. Only images of one size share a batch."""
-        by_size = defaultdict(list)
-        for index, image in enumerate(images):
-            by_size[image.size].append(index)
-        outputs: dict[int, list[np.ndarray]] = {}
-        for indices in by_size.values():
-            for batch in batched(indices, self.runtime.batch_size):
-                arrays = self._network(name)(np.stack([np.asarray(images[i]) for i in batch]))
-                outputs |= {i: [array[row] for array in arrays] for row, i in enumerate(batch)}
-        return outputs
+    def _regions(
+        self, views: dict[str, tuple[Photo, View]], given: np.ndarray | None
+    ) -> dict[str, Arrays]:
+        def compute(new: list[tuple[Photo, View]]) -> Iterator[Arrays]:
+            seen = {source: self.scenes(source, new) for source in self.sources}
+            for index in range(len(new)):
+                yield self._combine({s: scenes[index] for s, scenes in seen.items()}, given)
 
-    def _describe(self, scene: _Scene, given: np.ndarray | None) -> Arrays:
-        own_boxes, semantic, shift, scale = scene.owl
-        extra, confidence, label = scene.detections
+        return self._features.results(views, compute, self.cache)
+
+    def _combine(self, scenes: dict[Source, Scene], given: np.ndarray | None) -> Arrays:
+        """The caller's boxes or else the detector's, then the semantic source's, all described."""
+        semantic, detector, appearance = self.semantic, self.detector, self.appearance
+        first = _undetected(np.zeros((0, 4)) if given is None else given)
+        if detector:
+            scene = scenes[detector]
+            first |= detector.offer(scene) if given is None else detector.describe(scene, given)
         if given is not None:
-            label = _label_of_overlapping(given, extra, label)
-            extra, confidence = given, np.ones(len(given))
-        boxes = np.concatenate([extra, own_boxes]).astype(np.float32)
-        # OWL-ViT describes only its own boxes, so another box borrows from its likeliest twin.
-        twins = (shift * scale + 8 * iou(extra, own_boxes)).argmax(axis=1)
-        source = np.concatenate([twins, np.arange(len(own_boxes))])
-        rows, columns, width = scene.patches.shape
-        weights = patch_weights(boxes, rows, columns)
-        (appearance,) = self._network("siglip-pool")(scene.patches.reshape(-1, width), weights)
-        return Regions(
-            boxes=boxes,
-            semantic=semantic.astype(np.float16)[source],
-            shift=shift[source],
-            scale=scale[source],
-            appearance=appearance.astype(np.float16),
-            confidence=np.pad(confidence, (0, len(own_boxes))).astype(np.float32),
-            label=np.pad(label, (0, len(own_boxes)), constant_values=-1),
-            choosable=np.arange(len(boxes)) < (len(boxes) if given is None else len(given)),
-        ).arrays()
+            first["confidence"] = np.ones(len(given), np.float32)
+        first |= semantic.describe(scenes[semantic], first["boxes"])
+        offered = semantic.offer(scenes[semantic])
+        rest = _undetected(offered["boxes"]) | offered
+        arrays = {name: np.concatenate([first[name], rest[name]]) for name in first}
+        boxes = arrays["boxes"] = arrays["boxes"].astype(np.float32)
+        choosable = np.arange(len(boxes)) < len(boxes if given is None else given)
+        return arrays | appearance.describe(scenes[appearance], boxes) | {"choosable": choosable}
 
 
-_NOTHING = [np.zeros((0, 4), np.float32), np.zeros((0, 1), np.float32)]
-
-
-def _detections(
-    raw_boxes: np.ndarray, probabilities: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    boxes, confidence = corners(raw_boxes), probabilities.max(axis=1)
-    distinct = suppress_overlaps(boxes, confidence, max_iou=0.8, limit=MAX_DETECTIONS)
-    kept = [index for index in distinct if confidence[index] > MIN_DETECTION_CONFIDENCE]
-    return boxes[kept], confidence[kept], probabilities[kept].argmax(axis=1)
-
-
-def _label_of_overlapping(boxes: np.ndarray, detected: np.ndarray, label: np.ndarray) -> np.ndarray:
-    # A first column at the least useful overlap stands for "no detection".
-    overlaps = np.pad(iou(boxes, detected), [(0, 0), (1, 0)], constant_values=0.5)
-    return np.concatenate([[-1], label])[overlaps.argmax(axis=1)]
+def _undetected(boxes: np.ndarray) -> Arrays:
+    count = len(boxes)
+    return {"boxes": boxes, "confidence": np.zeros(count, np.float32), "label": np.full(count, -1)}

@@ -1,39 +1,61 @@
 """Texts into token ids, without importing transformers, which takes longer than a question."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from groundling.backbones.cache import digest
-from groundling.backbones.checkpoints import Checkpoint, locate
+from groundling.backbones.checkpoints import Checkpoint
+from groundling.errors import GroundlingError, first_line
 from groundling.files import atomic, home
 
-Tokenize = Callable[[list[str]], list[list[int]]]  # rows of one length
+Tokenize = Callable[[str], list[int]]
 
 
-def load_tokenizer(checkpoint: Checkpoint, pad_fully: bool) -> Tokenize:
-    """Rows are cut to the tower's limit, and with `pad_fully` also padded to it."""
-    folder = locate(checkpoint.name, checkpoint.revision, ["tokenizer_config.json"])
-    if pad_fully and (folder / "tokenizer.model").exists():
-        # SigLIP 2's own file loads in a twentieth of the time that its JSON copy takes.
-        from sentencepiece import SentencePieceProcessor
+def sentencepiece(path: Path) -> Any:
+    from sentencepiece import SentencePieceProcessor
 
-        pieces = SentencePieceProcessor(str(folder / "tokenizer.model"))
-        length = checkpoint.read("config.json")["text_config"].get("max_position_embeddings", 64)
-        ending = [pieces.eos_id()] + [pieces.pad_id()] * length
-        return lambda texts: [(pieces.encode(t)[: length - 1] + ending)[:length] for t in texts]
+    pieces = SentencePieceProcessor()
+    try:
+        # It gets the bytes because it cannot open a path that is not ASCII on Windows.
+        pieces.load_from_serialized_proto(path.read_bytes())
+    except RuntimeError as error:
+        raise GroundlingError(f"{path} is damaged. Delete it, and fetch it again.") from error
+    return pieces
 
+
+def fast_tokenizer(checkpoint: Checkpoint, pad: bool) -> Tokenize:
+    """A text is cut to the tower's limit, and with `pad` also padded to it."""
     from tokenizers import Tokenizer
 
     path = home() / "compiled" / f"tokenizer-{digest(checkpoint.identity)}.json"
-    if not path.exists():
-        from transformers import AutoConfig, AutoTokenizer, logging
+    tokenizer = None
+    with suppress(Exception):  # the library has no narrower error, for a missing or a damaged file
+        tokenizer = Tokenizer.from_file(str(path))
+    encode = (tokenizer or _build(checkpoint, pad, path)).encode
+    return lambda text: encode(text).ids
 
-        logging.set_verbosity_error()
-        config = AutoConfig.from_pretrained(folder, trust_remote_code=False).text_config
-        full = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        length, built = config.max_position_embeddings, full.backend_tokenizer
-        built.enable_truncation(length)
-        built.enable_padding(pad_id=full.pad_token_id, length=length if pad_fully else None)
-        with atomic(path) as draft:
-            built.save(str(draft), pretty=False)
-    tokenizer = Tokenizer.from_file(str(path))
-    return lambda texts: [encoding.ids for encoding in tokenizer.encode_batch(texts)]
+
+def _build(checkpoint: Checkpoint, pad: bool, path: Path) -> Any:
+    """The tokenizer that transformers would use, saved at `path` to be loaded without it."""
+    from transformers import AutoConfig, AutoTokenizer, logging
+
+    logging.set_verbosity_error()
+    folder = checkpoint.tokenizer_folder
+    length = AutoConfig.from_pretrained(
+        folder, trust_remote_code=False
+    ).text_config.max_position_embeddings
+    try:
+        full: Any = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        built = full.backend_tokenizer
+    except Exception as error:  # each kind of tokenizer fails in its own way
+        cause = first_line(error)
+        raise GroundlingError(
+            f"Cannot read the tokenizer of '{checkpoint.name}': {cause}"
+        ) from error
+    built.enable_truncation(length)
+    built.enable_padding(pad_id=full.pad_token_id, length=length if pad else None)
+    with atomic(path) as draft:
+        draft.write_text(built.to_str(), encoding="utf-8")
+    return built

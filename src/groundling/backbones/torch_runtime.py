@@ -3,15 +3,13 @@
 import numpy as np
 import torch
 
-from groundling.backbones.checkpoints import Checkpoint
-from groundling.backbones.networks import NETWORKS
-from groundling.backbones.runtime import Network
+from groundling.backbones.networks import Network
+from groundling.backbones.runtime import Run
+from groundling.backbones.torch_modules import Modules
 from groundling.errors import GroundlingError
 
 
 class TorchRuntime:
-    text_batch_size = 1
-
     def __init__(self, name: str) -> None:
         self.name = name
         self.device = "cpu" if name == "torch" else name
@@ -19,10 +17,15 @@ class TorchRuntime:
             raise GroundlingError(f"PyTorch finds no {name} device on this machine")
         self.half = name == "cuda"
         self.precision = f"torch-{self.device}-{'fp16' if self.half else 'fp32'}"
-        self.batch_size = 16 if name == "cuda" else 1
+        self.batch_size = self.text_batch_size = 16 if name == "cuda" else 1
+        self.fills_batches = True
+        self._modules = Modules()
+        # A GPU can be listed although this build of PyTorch has no kernels for it, so try one.
+        ones = torch.ones(1, 1, 2, 2, device=self.device)
+        torch.conv2d(ones @ ones, ones).item()
 
-    def load(self, network: str, checkpoint: Checkpoint) -> Network:
-        module = NETWORKS[network](checkpoint).to(self.device).eval()
+    def load(self, network: Network) -> Run:
+        module = self._modules.build(network).to(self.device)
 
         def run(*arrays: np.ndarray) -> list[np.ndarray]:
             inputs = [torch.tensor(array, device=self.device) for array in arrays]

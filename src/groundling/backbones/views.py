@@ -1,7 +1,6 @@
-"""The parts of a photo that the backbones look at, and at what sizes."""
+"""The parts of a photo that the backbones look at."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -11,21 +10,11 @@ from groundling.media.photos import Photo
 
 View = Box  # xyxy shares of the photo
 WHOLE: View = (0.0, 0.0, 1.0, 1.0)
+Size = tuple[int, int]  # width and height
 
 CROP_SIDE = 160
-
-# Every view is stretched to the nearest of three shapes, so that views can share a batch.
-# OWL-ViT's sides are shares of its input square; the others are pixels.
-_WIDE = {"owl": (1, 3 / 4), "detr": (576, 448), "siglip": (320, 240)}
-_SQUARE = {"owl": (7 / 8, 7 / 8), "detr": (512, 512), "siglip": (272, 272)}
-_TALL = {name: size[::-1] for name, size in _WIDE.items()}
 SHORTEST_SIDE = 576  # a JPEG may be decoded at reduced size, down to this
-
-
-class ViewPixels(NamedTuple):
-    owl: Image.Image
-    detr: Image.Image
-    siglip: Image.Image
+SQUARISH = 1.15  # a view counts as square up to this ratio of its sides
 
 
 def decode(photo: Photo) -> None:
@@ -33,27 +22,37 @@ def decode(photo: Photo) -> None:
     photo.pixels(SHORTEST_SIDE)
 
 
-def view_pixels(photo: Photo, view: View, owl_square: int, owl_patch: int) -> ViewPixels:
-    """One view, at each backbone's size."""
-    across, down = view[2] - view[0], view[3] - view[1]
-    aspect = across * photo.size[0] / (down * photo.size[1])
-    sizes = _WIDE if aspect > 1.15 else _TALL if aspect < 1 / 1.15 else _SQUARE
-    columns, rows = (round(share * owl_square / owl_patch) for share in sizes["owl"])
-    image = photo.pixels(min_side=math.ceil(SHORTEST_SIDE / min(across, down)))
-    wanted = [(columns * owl_patch, rows * owl_patch), sizes["detr"], sizes["siglip"]]
-    return ViewPixels(*(_resized(image, view, size) for size in wanted))
+def aspect_ratio(photo: Photo, view: View) -> float:
+    """The view's width over its height."""
+    return (view[2] - view[0]) * photo.size[0] / ((view[3] - view[1]) * photo.size[1])
+
+
+def nearest_size(photo: Photo, view: View, wide: Size, square: Size) -> Size:
+    """`wide`, `square`, or `wide` upright. With only three shapes, views can share a batch."""
+    aspect = aspect_ratio(photo, view)
+    return wide if aspect > SQUARISH else (wide[1], wide[0]) if aspect < 1 / SQUARISH else square
+
+
+def view_pixels(photo: Photo, view: View, size: Size) -> np.ndarray:
+    """(H, W, 3) the view, stretched to `size`."""
+    share = min(view[2] - view[0], view[3] - view[1])
+    return _resized(photo.pixels(min_side=math.ceil(SHORTEST_SIDE / share)), view, size)
 
 
 def crop_pixels(photo: Photo, box: np.ndarray) -> np.ndarray:
     """(4,) shares -> (CROP_SIDE, CROP_SIDE, 3)."""
     start = np.minimum(box[:2], 0.999)
     end = np.maximum(box[2:], start + 0.001)
-    image = photo.pixels(min_side=SHORTEST_SIDE)
-    return np.asarray(_resized(image, (*start, *end), (CROP_SIDE, CROP_SIDE)))
+    return _resized(photo.pixels(min_side=SHORTEST_SIDE), (*start, *end), (CROP_SIDE, CROP_SIDE))
 
 
-def _resized(image: Image.Image, view: View, size: tuple[float, float]) -> Image.Image:
+def corners(boxes: np.ndarray) -> np.ndarray:
+    """(N, 4) centre and size -> (N, 4) xyxy inside the view."""
+    centre, half = boxes[:, :2], boxes[:, 2:] / 2
+    return np.concatenate([centre - half, centre + half], axis=1).clip(0, 1).astype(np.float32)
+
+
+def _resized(image: Image.Image, view: View, size: Size) -> np.ndarray:
     x1, y1, x2, y2 = (np.clip(view, 0, 1) * (image.size * 2)).tolist()
-    return image.resize(
-        (int(size[0]), int(size[1])), Image.Resampling.BILINEAR, (x1, y1, x2, y2), reducing_gap=2
-    )
+    resized = image.resize(size, Image.Resampling.BILINEAR, (x1, y1, x2, y2), reducing_gap=2)
+    return np.asarray(resized)

@@ -17,7 +17,7 @@ Backbone = Annotated[
     list[str] | None,
     typer.Option(metavar="ROLE=NAME", help="Swap owl, detr or siglip for a hub id or a folder."),
 ]
-Detr = Annotated[bool, typer.Option(help="Use DETR for extra candidates.")]
+Detr = Annotated[bool, typer.Option(help="Use the detr backbone for extra candidates.")]
 Runtime = Annotated[
     str | None,
     typer.Option(help="openvino, openvino-unquantised, torch, cuda or mps; else the fastest."),

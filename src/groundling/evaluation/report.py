@@ -86,8 +86,9 @@ class Report:
         return "\n\n".join("\n".join(block) for block in blocks if block)
 
     def _about_model(self) -> str:
-        detr = "" if self.model.get("backbones", {}).get("detr", True) else "no DETR"
-        return ", ".join(filter(None, [self.model.get("name"), self.model.get("precision"), detr]))
+        backbones = self.model.get("backbones", {})
+        off = [f"no {role.upper()}" for role, backbone in backbones.items() if not backbone]
+        return ", ".join(filter(None, [self.model.get("name"), self.model.get("precision"), *off]))
 
     def _about_training(self) -> str | None:
         data, source = self.training.get("data"), self.training.get("candidates", "detected")

@@ -9,7 +9,7 @@ import numpy as np
 from groundling.backbones.regions import Regions
 from groundling.boxes import area, intersection, iou
 
-# Cosines between SigLIP's vectors for two boxes. One person's, a sample apart, are 0.9 to 0.99;
+# Cosines between two boxes' appearance vectors. One person's, a sample apart, are 0.9 to 0.99;
 # two people's are about 0.65; a box on a part of a thing, or loosely round it, has 0.9 and more.
 RELATED, ALIKE, SAME = 0.7, 0.85, 0.92
 LOOK_WEIGHT, ANSWER_WEIGHT = 4.0, 0.2  # beside an overlap's 1

@@ -19,7 +19,7 @@ from groundling.storage import StoredModel
 
 FEATURE_LENGTH = 20.0  # about that of a Faster R-CNN vector, which the papers' settings assume
 SMALLEST_AREA, LARGEST_AREA = 1e-4, 0.3  # shares of the frame, between which the size prior rises
-USUAL_LOGIT = -4.0  # OWL-ViT's, for a frame's best box
+USUAL_LOGIT = -4.0  # the semantic backbone's, for a frame's best box
 HINT_PACE = 30.0  # one weight has far to go, and Adam moves it no faster than any other
 WITHOUT_PRIORS = {"hints": False, "size_prior": 0.0}
 
@@ -41,7 +41,9 @@ class SuppliedFrame(Photo):
 @dataclass(frozen=True)
 class RegionSettings:
     proposals: int = 20  # candidates a frame, unless the caller gives their own
-    hints: bool = True  # add OWL-ViT's logit for the word to a box's score, with a learned weight
+    hints: bool = (
+        True  # add the backbone's logit for the word to a box's score, with a learned weight
+    )
     size_prior: float = 0.5  # add this many times the log of the box's area
 
     def __post_init__(self) -> None:
@@ -108,7 +110,7 @@ class RegionMethod(Method):
         regions = self.encoder.regions(photo, given=given)
         regions = regions[regions.most_prominent(count)].widened()
         arrays = _frame(regions.boxes, np.column_stack([regions.semantic, regions.appearance]))
-        if self.settings.hints:  # the product with a word's vector and a 1 is OWL-ViT's logit
+        if self.settings.hints:  # the product with a word's vector and a 1 is the backbone's logit
             scaled = regions.semantic * regions.scale[:, None], regions.objectness - USUAL_LOGIT
             arrays["hint_boxes"] = np.column_stack(scaled).astype(np.float16)
         return arrays

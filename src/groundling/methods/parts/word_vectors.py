@@ -1,4 +1,4 @@
-"""Frozen vectors for single words, from OWL-ViT's text tower or from a GloVe text file."""
+"""Frozen vectors for single words, from the semantic text tower or from a GloVe text file."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
