@@ -73,6 +73,25 @@ def test_tables_as_people_save_them(put, name):
     assert pairs(put(name, FORMS[name])) == EXPECTED
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("name", ["windows.csv", "tabs.txt"])
+def test_tables_as_windows_saves_them(put, name, encoding):
+    assert pairs(put(name, FORMS[name].lstrip("\ufeff").encode(encoding))) == EXPECTED
+
+
+def test_an_accent_far_into_a_windows_file(put):
+    content = "file,text\n" + f"images/a.jpg,{'a mug ' * 1000}\n" * 200 + "images/a.jpg,a café"
+    assert pairs(put("a.csv", content.encode("cp1252")))[-1] == ("images/a.jpg", "a café")
+
+
+def test_workbook_escapes_are_undone(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Photo", "Caption"], ["images/a.jpg", "a mug,_x000D_\nleft"]]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert pairs(tmp_path / "a.xlsx") == EXPECTED[:1]
+
+
 def test_workbook_with_a_cover_sheet_a_title_and_a_time(tmp_path, put):
     book = openpyxl.Workbook()
     book.active.append(["Notes on the photos"])
@@ -109,8 +128,7 @@ def test_the_option_that_a_message_names_settles_it(put, header, row, option, ch
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", CSV.encode("cp1252"), "not UTF-8"),
-        ("a.csv", CSV.encode("utf-16"), "not UTF-8"),
+        ("a.csv", CSV.encode() + b"\x81\x00\xd8\x00\xd8\x81", "save it again as UTF-8"),
         ("a.csv", CSV.replace('left"', "left"), "line 2 opens a quote"),
         ("a.csv", "", "Found no photos or clips with captions"),
         ("a.csv", CSV.replace(".jpg", ".png"), "Left out 2, first images/a.png: no such file"),
@@ -162,7 +180,7 @@ def test_groups_splits_and_lists_of_captions(put):
         {"file_name": "images/café.jpg", "text": "three", "split": "test"},
     ]
     table = put("a.jsonl", "\n".join(map(json.dumps, rows)))
-    assert [example.group for example in read_dataset(table).examples] == [
+    assert [example.group for example in read_dataset(table, split="all").examples] == [
         "0",
         "0",
         "images/café.jpg",
@@ -177,6 +195,50 @@ def test_times_as_people_write_them(put, start):
     put("a.mp4", b"")
     dataset = read_dataset(put("a.csv", f"video;text;Start (s);End\na.mp4;a dog;{start};90"))
     assert (dataset.examples[0].source.start, dataset.examples[0].source.end) == (83.5, 90)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("start_ms,end_ms", "1500,4000"),
+        ("Start time (ms),endMillis", "1500,0:00:04"),
+        ("from,to", "1.5,4"),
+        ("from_ms,to_sec", "1500,4"),
+        ("start,end", "1500 ms,4000ms"),
+        ("start_min,end_min", "0.025,4 s"),
+        ("start,duration", "1.5,2.5"),
+    ],
+)
+def test_time_columns_in_other_words_and_units(put, header, cells):
+    put("a.mp4", b"")
+    (example,) = read_dataset(put("a.csv", f"video,text,{header}\na.mp4,a dog,{cells}")).examples
+    assert (example.source.start, example.source.end) == (1.5, 4)
+
+
+@pytest.mark.parametrize("header", ["caption,caption2,caption3", "Text 1,Text 2,Text 3"])
+def test_numbered_caption_columns_are_all_read(put, header):
+    table = put("a.csv", f"image,{header}\nimages/a.jpg,one,,three")
+    assert [text for _, text in pairs(table)] == ["one", "three"]
+    assert pairs(table, text_column=header.split(",")[2]) == [("images/a.jpg", "three")]
+
+
+def test_columns_that_are_not_used_are_named(put, capsys):
+    pairs(put("clean.csv", CSV))
+    assert capsys.readouterr().err == ""
+    pairs(put("a.csv", "file,text,first_frame\nimages/a.jpg,a mug,7"))
+    pairs(put("a.jsonl", JSONL.replace("}", ', "onset": 7}')))
+    first, second = capsys.readouterr().err.splitlines()
+    assert ("'first_frame'" in first, "'onset'" in second) == (True, True)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_a_caption_past_the_limit_costs_only_its_row(put, name):
+    content = {"a.csv": CSV, "a.jsonl": JSONL}[name].replace("mug", "mug " * 50_000)
+    dataset = read_dataset(put(name, content))
+    assert [example.text for example in dataset.examples] == ["a café table"]
+    assert dataset.skipped == [
+        ("images/a.jpg", "a caption is past the limit of 100,000 characters")
+    ]
 
 
 @pytest.mark.parametrize("start", ["1,234", "-1", "nan", "1e999", "soon", "9999"])

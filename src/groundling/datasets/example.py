@@ -1,5 +1,6 @@
 """What every dataset becomes. Nothing here can hold a true box."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -45,3 +46,10 @@ class Dataset:
 
     examples: list[Example]
     skipped: list[Skipped] = field(default_factory=list)
+    split: str | None = None  # the part that was read, if the examples are all of one
+
+
+def printable(name: str) -> str:
+    """A name that any file or page can hold. A byte that is not UTF-8 is written as in %E9."""
+    # Python keeps such a byte of a file name as a lone surrogate.
+    return re.sub("[\ud800-\udfff]", lambda found: f"%{ord(found[0]) & 0xFF:02X}", name)

@@ -2,13 +2,15 @@
 
 import os
 import posixpath
+import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
-from groundling.datasets.example import Source
+from groundling.datasets.example import Source, printable
 
 # Where files are when a table gives their bare names.
-_MEDIA_FOLDERS = ("images", "photos", "clips", "videos")
+_MEDIA_FOLDERS = ("images", "photos", "clips", "videos", "flickr30k-images", "Flicker8k_Dataset")
+CAPTION_NUMBER = re.compile(r"#\d+$")  # as in "photo.jpg#0", which is how Flickr's captions begin
 
 
 class Finder:
@@ -24,14 +26,19 @@ class Finder:
     def find(self, spelling: str) -> Source | None:
         """The source, named as on disk with forward slashes; None if there is no such file."""
         if spelling not in self._found:
-            self._found[spelling] = self._look_up(spelling)
+            found = self._look_up(spelling)
+            if found is None and CAPTION_NUMBER.search(spelling):
+                found = self.find(CAPTION_NUMBER.sub("", spelling))
+            self._found[spelling] = found
         return self._found[spelling]
 
     def _look_up(self, spelling: str) -> Source | None:
         name = posixpath.normpath(spelling.replace("\\", "/"))
         name = spelling if name == spelling else name  # one string in memory, not two
         if os.path.isfile(path := self._folder / name):  # noqa: PTH113 (false for impossible names)
-            return Source(path, name if name[0] == "/" else self._prefix + name)
+            return Source(
+                path, printable(name if PureWindowsPath(name).anchor else self._prefix + name)
+            )
         parts = name.split("/")
         found = self._loosely(parts)
         for usual in _MEDIA_FOLDERS:
@@ -40,15 +47,15 @@ class Finder:
             # A full path from another machine: take the longest tail of it that is here.
             tails = (self._loosely(parts[at:]) for at in range(max(1, len(parts) - 32), len(parts)))
             found = next(filter(None, tails), None)
-            if found and self._moved_from.setdefault(found, _loose(name)) != _loose(name):
+            if found and self._moved_from.setdefault(found, loose(name)) != loose(name):
                 return None  # two different files must not become one
-        return Source(self._folder / found, self._prefix + found) if found else None
+        return Source(self._folder / found, printable(self._prefix + found)) if found else None
 
     def _loosely(self, parts: list[str]) -> str | None:
-        """Match as Windows and macOS do, whatever the case and the encoding of accents."""
+        """The path as it is spelled on disk, where each step matches loosely."""
         folder, actual = self._folder, []
         for part in parts:
-            match = part if part == ".." else self._listing(folder).get(_loose(part))
+            match = part if part == ".." else self._listing(folder).get(loose(part))
             if match is None:
                 return None
             folder /= match
@@ -60,9 +67,12 @@ class Finder:
             listing = self._listings[folder] = {}
             _, folders, files = next(os.walk(folder), (None, [], []))
             for name in folders + files:
-                listing[_loose(name)] = None if _loose(name) in listing else name
+                listing[loose(name)] = None if loose(name) in listing else name
         return self._listings[folder]
 
 
-def _loose(name: str) -> str:
+def loose(name: str) -> str:
+    """A name as Windows and macOS compare it: whatever the case and the encoding of accents."""
+    # An archive from Windows can leave its Latin-1 bytes in a name, which Python keeps as these.
+    name = re.sub("[\udc80-\udcff]", lambda found: chr(ord(found[0]) & 0xFF), name)
     return unicodedata.normalize("NFC", name).casefold()

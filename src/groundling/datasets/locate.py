@@ -1,67 +1,177 @@
 """Which caption tables DATA means, and the examples in them."""
 
+import posixpath
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+from os.path import isfile
 from pathlib import Path
 from typing import Any
 
-from groundling.datasets.columns import Columns, listed
+from groundling.datasets.columns import Columns, Row, listed
 from groundling.datasets.example import Example, Skipped
 from groundling.datasets.finder import Finder
-from groundling.datasets.folders import walk
+from groundling.datasets.folders import caption_file_names, caption_lines, walk
 from groundling.datasets.json_captions import read_json_rows
 from groundling.datasets.rows import row_examples
-from groundling.datasets.tables import TABLE_SUFFIXES, read_rows
+from groundling.datasets.splits import is_usual, splits_by_path
+from groundling.datasets.tables import LOOSE_SUFFIXES, TABLE_SUFFIXES, names_media, read_rows
 from groundling.errors import GroundlingError
+from groundling.progress import say, track
+
+_PROBED_ROWS = 1_000
+_MOST_LOOSE_FILES = 20  # more .txt or .json files than this in a folder are not its tables
 
 
 @dataclass(frozen=True)
 class Table:
-    """A file of captions, or the part of it that is one split."""
+    """A file of captions."""
 
     path: Path
     prefix: str = ""  # the way from DATA to the table's folder, which starts its sources' names
-    split: str | None = None  # keep only the rows that have this in a "split" column
+    part: str | None = None  # the split that its name or folder puts it in
+    only: frozenset[str | None] | None = None  # keep only the rows of these splits
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether its name makes it the whole list of a dataset's captions, or of a split's."""
+        return self.path.stem == "metadata" or is_usual(self.path.stem)
 
     def examples(
         self, columns: Columns, need_text: bool
     ) -> Iterator[tuple[Example, dict[str, Any]] | Skipped]:
-        """Each example with the cells that it came from, whether its file is there or not."""
+        """Each example with the cells that it came from, whether its file is there or not.
+
+        Its split is that of the "split" column, or else the table's, or else its file's folder's.
+        """
+        rows, folder = self.rows(columns, need_text)
+        rows = track(list(rows), f"Reading {self.path.name}")  # finding the files takes the time
+        items = list(row_examples(rows, self.path, Finder(folder, self.prefix), need_text))
+        examples = [item[0] for item in items if not isinstance(item, Skipped)]
+        by_folder = {}
+        if self.part is None and not any(example.split for example in examples):
+            by_folder = _splits_of_files({example.source.name for example in examples})
+        for item in items:
+            if isinstance(item, Skipped):
+                yield item
+                continue
+            example, cells = item
+            split = example.split or self.part or by_folder.get(example.source.name)
+            if self.only is None or split in self.only:
+                yield replace(example, split=split), cells
+
+    def rows(self, columns: Columns, need_text: bool) -> tuple[Iterator[Row | Skipped], Path]:
+        """The rows, and the folder that their file names are relative to."""
         if self.path.suffix.lower() == ".json":
-            rows, folder = read_json_rows(self.path, columns, need_text)
-        else:
-            rows, folder = read_rows(self.path, columns, need_text), self.path.parent
-        finder = Finder(folder, self.prefix)
-        return row_examples(rows, self.path, finder, split=self.split, need_text=need_text)
+            return read_json_rows(self.path, columns, need_text)
+        return read_rows(self.path, columns, need_text), self.path.parent
 
 
-def split_table(folder: Path, split: str) -> Table | None:
-    """`train.jsonl` and the like, or Hugging Face's `train/metadata.jsonl`."""
-    for name in ("val", "validation") if split in ("val", "validation") else (split,):
-        if path := _named(folder, name):
-            return Table(path)
-        if path := _named(folder / name, "metadata"):
-            return Table(path, f"{name}/")
-    return None
+def _splits_of_files(names: set[str]) -> dict[str, str | None]:
+    """Folders that all the files share, as in /home/test/, say nothing."""
+    shared = posixpath.commonprefix(list(names)).rfind("/") + 1
+    splits = splits_by_path(name[shared:] for name in names)
+    return {name: splits[name[shared:]] for name in names}
 
 
-def metadata_tables(root: Path, split: str | None = None) -> list[Table]:
-    """Hugging Face's metadata file in `root`, or else all those under it."""
-    if path := _named(root, "metadata"):
-        return [Table(path, split=split)]
-    paths = filter(None, (_named(folder, "metadata") for folder, _ in walk(root)))
-    return [Table(path, f"{path.parent.relative_to(root).as_posix()}/", split) for path in paths]
+def given_table(path: Path) -> Table:
+    """The table that DATA itself is."""
+    with suppress(OSError):  # a folder may allow reading a file, and not listing
+        names = [other.name for other in path.parent.iterdir() if other.suffix == path.suffix]
+        return Table(path, part=splits_by_path(names, file_names=True).get(path.name))
+    return Table(path)
 
 
-def lone_table(folder: Path, split: str | None = None) -> Table | None:
-    """The one table in `folder`, whatever its name."""
-    _, names = next(walk(folder), (folder, []))
-    tables = [name for name in names if name.lower().endswith(TABLE_SUFFIXES)]
-    if len(tables) > 1:
-        raise GroundlingError(f"{folder} has several tables, {listed(tables)}; give one as DATA.")
-    return Table(folder / tables[0], split=split) if tables else None
+def named_table(folder: Path, stem: str) -> Table | None:
+    """`stem.jsonl`, `stem.csv` or the like."""
+    paths = filter(Path.is_file, (folder / f"{stem}{suffix}" for suffix in TABLE_SUFFIXES))
+    return next((Table(path, part=stem) for path in paths), None)
 
 
-def _named(folder: Path, stem: str) -> Path | None:
-    paths = (folder / f"{stem}{suffix}" for suffix in TABLE_SUFFIXES)
-    return next(filter(Path.is_file, paths), None)
+def split_folder(root: Path, split: str | None) -> Path:
+    """The subfolder that `split` names, if it is not a usual name, which may be anywhere."""
+    return root / split if split and not is_usual(split) and (root / split).is_dir() else root
+
+
+def tables_under(root: Path, split: str | None, columns: Columns, needed: bool) -> list[Table]:
+    """A folder's caption tables. `needed` says that it has no other captions."""
+    folder = split_folder(root, split)
+    tables = _caption_tables(folder, columns, needed)
+    if folder == root:
+        return tables
+    return [replace(table, prefix=f"{split}/{table.prefix}", part=split) for table in tables]
+
+
+def _caption_tables(root: Path, columns: Columns, needed: bool) -> list[Table]:
+    """The tables in `root`, or else those of its subfolders.
+
+    Hugging Face's metadata files count anywhere, and other tables at the top and in split folders.
+    """
+    listings = {
+        "".join(f"{step}/" for step in folder.relative_to(root).parts): names
+        for folder, names in walk(root, into_runs=False)
+    }
+    parts = splits_by_path(listings)
+    tables = []
+    for prefix, names in listings.items():
+        if prefix and parts[prefix] is None:
+            names = [name for name in names if name.startswith("metadata.")]
+        found = _tables_in(root / prefix, names, columns, needed)
+        tables += [replace(t, prefix=prefix, part=t.part or parts[prefix]) for t in found]
+        if tables and not prefix:
+            break
+    if not tables and needed:  # reading it says what it lacks
+        unfit = [name for name in listings.get("", []) if name.lower().endswith(TABLE_SUFFIXES)]
+        return [Table(root / name) for name in _at_most_one(root, unfit, needed)]
+    return tables
+
+
+def _tables_in(folder: Path, names: list[str], columns: Columns, needed: bool) -> list[Table]:
+    """One folder's tables: those named for splits, or else its metadata, or else its only one."""
+    sidecars = caption_file_names(names)
+    loose = [x for x in names if x.lower().endswith(LOOSE_SUFFIXES) and x not in sidecars]
+    names = [name for suffix in TABLE_SUFFIXES for name in names if name.lower().endswith(suffix)]
+    names += loose if len(loose) <= _MOST_LOOSE_FILES else []
+    parts = splits_by_path(names, file_names=True)
+    tables = [Table(folder / name, part=parts[name]) for name in names]
+
+    declared: dict[str | None, Table] = {}  # of one name in several formats, the first
+    for table in tables:
+        if table.is_declared and table.path.suffix.lower() in TABLE_SUFFIXES:
+            declared.setdefault(table.part, table)
+    others = [table for table in tables if table.part and table.part not in declared]
+    if split := [t for t in declared.values() if t.part] + _with_captions(others, columns):
+        return split
+    if declared:
+        return [declared[None]]
+    surer = [table for table in tables if table.path.name not in loose]
+    found = _with_captions(surer, columns) or _with_captions(tables[len(surer) :], columns)
+    fit = [table.path.name for table in found]
+    return [Table(folder / name) for name in _at_most_one(folder, fit, needed)]
+
+
+def _with_captions(tables: list[Table], columns: Columns) -> list[Table]:
+    """Those whose first rows name a photo or clip and caption it. Class labels do not count."""
+
+    def has_captions(table: Table) -> bool:
+        with suppress(GroundlingError):
+            rows, folder = table.rows(replace(columns, probing=True), need_text=True)
+            for item in row_examples(islice(rows, _PROBED_ROWS), table.path, Finder(folder), True):
+                if not isinstance(item, Skipped) and caption_lines(item[0].text):
+                    path = item[0].source.path
+                    # Any prose can mention a photo, so in a .txt file the photo must be there.
+                    if names_media(path.name) and (table.path.suffix != ".txt" or isfile(path)):  # noqa: PTH113
+                        return True
+        return False
+
+    return list(filter(has_captions, tables))
+
+
+def _at_most_one(folder: Path, names: list[str], needed: bool) -> list[str]:
+    if len(names) < 2:
+        return names
+    if needed:
+        raise GroundlingError(f"{folder} has several tables, {listed(names)}; give one as DATA.")
+    say(f"{folder} has several tables, {listed(names)}, so none is read; give one as DATA.")
+    return []

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 
 from groundling.datasets import folders, locate, research, shards
 from groundling.datasets.columns import Columns
-from groundling.datasets.example import Dataset, Example, Skipped
-from groundling.datasets.rows import NO_FILE, no_such_split
+from groundling.datasets.example import Dataset, Example, Skipped, printable
+from groundling.datasets.rows import NO_FILE
+from groundling.datasets.splits import ALL, SplitChoice, splits_by_path, usual_name
+from groundling.datasets.stacks import Stacks
 from groundling.errors import GroundlingError
+from groundling.language import MAX_TEXT_LENGTH
 from groundling.media.clips import MEDIA_SUFFIXES
 from groundling.media.text_files import os_errors
 from groundling.progress import say, track
@@ -27,28 +30,28 @@ def read_dataset(
     file_column: str | None = None,
     need_text: bool = True,
     need_files: bool = True,
+    every_split: bool = False,
 ) -> Dataset:
     """Read texts and find their files, without decoding any photo and without any true box.
 
-    `need_text=False` keeps files that have no caption, with the text "". `need_files=False` keeps
-    texts whose files are absent, for those who bring a dataset's released features instead.
+    Without `split`, a dataset that has parts gives its training part, or with `every_split` all.
+    `need_text=False` gives all too, and keeps files that have no caption, with the text "".
+    `need_files=False` keeps texts whose files are absent, for those who bring released features.
     """
+    choice = SplitChoice(Path(data), split, ("train",) if need_text and not every_split else ())
+    reader = _Reader(choice, Columns(file_column, text_column), need_text)
     examples: list[Example] = []
     skipped: dict[Skipped, None] = {}  # an ordered set: a missing file is listed once
-    is_file = cache(os.path.isfile)
     with os_errors(Path(data)):
-        found = _find(Path(data), split, Columns(file_column, text_column), need_text, need_files)
-        for item in track(found, "Reading captions"):
+        for item in _usable(reader.read(Path(data), need_files), need_files):
             if isinstance(item, Skipped):
-                skipped[item] = None
-            elif need_files and not is_file(str(item.source.path)):
-                skipped[Skipped(item.source.name, NO_FILE)] = None
+                skipped[Skipped(*map(printable, item))] = None
             else:
                 examples.append(item)
     if not examples:
         wanted = "photos or clips with captions" if need_text else "photos or clips"
         raise nothing_found(data, wanted, list(skipped))
-    return Dataset(examples, list(skipped))
+    return Dataset(examples, list(skipped), choice.name)
 
 
 def nothing_found(data: str | PathLike, wanted: str, skipped: list[Skipped]) -> GroundlingError:
@@ -61,65 +64,129 @@ def nothing_found(data: str | PathLike, wanted: str, skipped: list[Skipped]) -> 
     )
 
 
-def _find(
-    path: Path, split: str | None, columns: Columns, need_text: bool, need_files: bool
-) -> Found:
-    if path.is_dir():
-        if layout := research.recognise(path, need_files):
-            return research.READERS[layout](path, split)
-        return _in_folder(path, split, columns, need_text)
-    tars = [path] if path.is_file() and path.suffix.lower() == ".tar" else shards.expand_range(path)
-    if not tars and not path.exists():
-        raise GroundlingError(f"Cannot read {path}: no such file or folder.")
-    if not tars and path.suffix.lower() not in MEDIA_SUFFIXES:
-        return _in_tables([locate.Table(path, split=split)], columns, need_text)
-    if split:
-        raise no_such_split(path, split)
-    if tars:
-        return _in_shards(tars, path.parent, columns, need_text)
-    return folders.captioned_examples([folders.media_file(path)], need_text)
+def _usable(found: Found, need_files: bool) -> Iterator[Example | Skipped]:
+    """An example for each page of a stack, and a reason for each that cannot be used."""
+    is_file, stacks = cache(os.path.isfile), Stacks()
+    for item in found:
+        if isinstance(item, Skipped):
+            yield item
+            continue
+        try:
+            if need_files and not is_file(str(item.source.path)):
+                raise GroundlingError(NO_FILE)
+            if len(item.text) > MAX_TEXT_LENGTH:
+                raise GroundlingError(
+                    f"a caption is past the limit of {MAX_TEXT_LENGTH:,} characters"
+                )
+            for source in stacks.pages(item.source) if need_files else [item.source]:
+                yield Example(source, item.text, item.group, usual_name(item.split))
+        except GroundlingError as error:
+            yield Skipped(item.source.name, str(error))
 
 
-def _in_folder(root: Path, split: str | None, columns: Columns, need_text: bool) -> Found:
-    # Where captions are optional the job is labelling, and that is for every file in the folder.
-    if (split or need_text) and (table := locate.split_table(root, split or "train")):
-        if not split:
-            say(f"Reading {table.path}; --split chooses another part.")
-        return _in_tables([table], columns, need_text)
-    folder = root / split if split and (root / split).is_dir() else root
-    unmet_split = split if folder == root else None
-    if folder == root and (tables := locate.metadata_tables(root, split)):
-        listed = _in_tables(tables, columns, need_text)
-        return listed if need_text or split else _with_unlisted(listed, root)
-    media = list(folders.media_under(folder, root))
-    tars = [
-        at / name for at, names in folders.walk(folder) for name in names if name.endswith(".tar")
-    ]
-    has_captions = bool(tars) or any(captions for _, captions in media)
-    if need_text and not has_captions and (table := locate.lone_table(root, split)):
-        return _in_tables([table], columns, need_text)
-    if unmet_split:
-        raise no_such_split(root, unmet_split)
-    loose = folders.captioned_examples(media, need_text)
-    return chain(_in_shards(tars, root, columns, need_text), loose)
+class _Reader:
+    """Tells the forms of DATA apart, and reads the parts that `choice` picks."""
 
+    def __init__(self, choice: SplitChoice, columns: Columns, need_text: bool) -> None:
+        self.choice, self.columns, self.need_text = choice, columns, need_text
 
-def _in_tables(tables: list[locate.Table], columns: Columns, need_text: bool) -> Found:
-    for table in tables:
-        for item in table.examples(columns, need_text):
-            yield item if isinstance(item, Skipped) else item[0]
+    def read(self, path: Path, need_files: bool) -> Found:
+        if path.is_dir():
+            layout = research.recognise(path, need_files)
+            return self._research(path, layout) if layout else self._folder(path)
+        if path.is_file() and path.suffix.lower() == ".tar":
+            return self._gather(path.parent, tars=[path])
+        if tars := shards.expand_range(path):
+            return self._gather(path.parent, tars=tars)
+        if not path.exists():
+            raise GroundlingError(f"Cannot read {path}: no such file or folder.")
+        if path.suffix.lower() in MEDIA_SUFFIXES:
+            return self._gather(path.parent, media=[folders.media_file(path)])
+        return self._gather(path.parent, tables=[locate.given_table(path)])
 
+    def _research(self, root: Path, layout: str) -> Iterator[Example | Skipped]:
+        def part(split: str) -> Found:
+            found = research.READERS[layout](root, split)
+            return [x if isinstance(x, Skipped) else replace(x, split=split) for x in found]
 
-def _in_shards(tars: list[Path], root: Path, columns: Columns, need_text: bool) -> Found:
-    for tar in tars:
-        yield from shards.shard_examples(tar, tar.relative_to(root).as_posix(), columns, need_text)
+        asked = self.choice.asked
+        if asked == ALL or not (asked or self.choice.default):
+            for split in ("train", "val", "test"):
+                try:
+                    yield from part(split)
+                except GroundlingError as error:
+                    say(str(error))
+            return
+        self.choice.name = asked or "train"
+        yield from part(self.choice.name)
+        if not asked:
+            say(f"Reading the train part of {root}; --split chooses another.")
 
+    def _folder(self, root: Path) -> Found:
+        asked = self.choice.asked
+        if asked and (table := locate.named_table(root, asked)):
+            return self._gather(root, tables=[table])
+        folder = locate.split_folder(root, asked)
+        # What an earlier run wrote is not data. Labelling knows which of the files those are.
+        listing = list(folders.walk(folder, into_runs=not self.choice.default))
+        media = list(folders.media_in(listing, root))
+        tars = [at / name for at, names in listing for name in names if name.endswith(".tar")]
+        needed = self.need_text and not tars and not folders.has_captions(media)
+        tables = locate.tables_under(root, asked, self.columns, needed)
+        if self.need_text and any(table.is_declared for table in tables):
+            media, tars = [], []
+        elif self.need_text and tables:  # nothing that a table leaves out is to be transcribed
+            media = [(source, captions) for source, captions in media if captions]
+        return self._gather(root, tables, media, tars, asked if folder != root else None)
 
-def _with_unlisted(listed: Found, root: Path) -> Iterator[Example | Skipped]:
-    names = set()
-    for item in listed:
-        if isinstance(item, Example):
-            names.add(item.source.name)
-        yield item
-    others = (pair for pair in folders.media_under(root, root) if pair[0].name not in names)
-    yield from folders.captioned_examples(others, need_text=False)
+    def _gather(
+        self,
+        root: Path,
+        tables: Iterable[locate.Table] = (),
+        media: Iterable[folders.Captioned] = (),
+        tars: Iterable[Path] = (),
+        part: str | None = None,
+    ) -> Iterator[Example | Skipped]:
+        """The chosen parts of all three kinds of input. `part` is the split of all the files."""
+        tables, media = list(tables), list(media)
+        shard_paths = {tar.relative_to(root).as_posix(): tar for tar in tars}
+        rows = list(self._rows(tables, bool(media)))
+        listed = {row.source.name: row for row in rows if isinstance(row, Example)}
+        media = [pair for pair in media if pair[1] or pair[0].name not in listed]
+
+        splits = splits_by_path(source.name for source, _ in media)
+        splits |= splits_by_path(shard_paths, file_names=True)
+        splits = {
+            name: listed[name].split if name in listed else part or split
+            for name, split in splits.items()
+        }
+        parts = {row.split for row in rows if isinstance(row, Example)} | set(splits.values())
+        kept = self.choice.choose(parts)
+
+        yield from (row for row in rows if isinstance(row, Skipped) or row.split in kept)
+        for name, tar in track(shard_paths.items(), "Reading shards"):
+            if splits[name] in kept:
+                for item in shards.shard_examples(
+                    tar, printable(name), self.columns, self.need_text
+                ):
+                    yield item if isinstance(item, Skipped) else replace(item, split=splits[name])
+        said = {(row.source.name, row.text) for row in rows if isinstance(row, Example) and media}
+        media = [pair for pair in media if splits[pair[0].name] in kept]
+        for item in folders.captioned_examples(track(media, "Reading captions"), self.need_text):
+            name = item.name if isinstance(item, Skipped) else item.source.name
+            if name not in listed:
+                yield item if isinstance(item, Skipped) else replace(item, split=splits[name])
+            elif isinstance(item, Example) and item.text and (name, item.text) not in said:
+                yield replace(item, group=listed[name].group, split=splits[name])
+
+    def _rows(self, tables: list[locate.Table], has_media: bool) -> Iterator[Example | Skipped]:
+        kept = self.choice.narrow({table.part for table in tables})
+        tables = [table for table in tables if table.part in kept]
+        for table in tables:
+            try:
+                for item in table.examples(self.columns, self.need_text):
+                    yield item if isinstance(item, Skipped) else item[0]
+            except GroundlingError as error:
+                if len(tables) == 1 and not has_media:
+                    raise
+                yield Skipped(table.prefix + table.path.name, str(error))

@@ -2,17 +2,18 @@
 
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.columns import Row
+from groundling.datasets.example import Example, Skipped, Source, printable
 from groundling.datasets.finder import Finder
-from groundling.datasets.tables import Row
-from groundling.errors import GroundlingError
 from groundling.media.clips import is_clip
+from groundling.media.tiff import TIFF_SUFFIXES
 
 NO_FILE = "no such file"
 NO_CAPTION = "it has no caption"
@@ -25,45 +26,41 @@ def clean_text(text: str) -> str:
 
 
 def row_examples(
-    rows: Iterable[Row | Skipped],
-    table: Path,
-    finder: Finder,
-    *,
-    split: str | None,
-    need_text: bool,
+    rows: Iterable[Row | Skipped], table: Path, finder: Finder, need_text: bool
 ) -> Iterator[tuple[Example, dict[str, Any]] | Skipped]:
     """Each example with the cells that it came from. A missing file's path is left as spelled."""
-    splits: set[str] = set()
     for row in rows:
         if isinstance(row, Skipped):
             yield row
             continue
         place, cells = row
-        if split is not None:
-            splits.add(label := _word(cells.get("split")).lower())
-            if label != split.lower():
-                continue
         try:
-            if not isinstance(cells.get("file"), str) or not (name := cells["file"].strip()):
-                raise ValueError("it names no file")
-            source = _stretch(finder.find(name) or Source(table.parent / name, name), cells)
+            if not (name := _file_name(cells)):
+                raise ValueError(_why_nameless(cells.get("file")))
+            source = finder.find(name) or Source(table.parent / name, printable(name))
+            source = _stretch(source, cells) if is_clip(source.path) else _page(source, cells)
             texts = cell_texts(cells.get("text"))
             if not texts and need_text:
                 raise ValueError(NO_CAPTION)
         except ValueError as error:
             yield Skipped(f"{table.name}, {place}", str(error))
             continue
+        group, split = _word(cells.get("group")) or source.name, _word(cells.get("split")) or None
         for text in texts or [""]:
-            yield Example(source, text, _word(cells.get("group")) or source.name), cells
-    if split is not None and split.lower() not in splits:
-        raise no_such_split(table, split, sorted(splits - {""}))
+            yield Example(source, text, group, split and sys.intern(split)), cells
 
 
-def no_such_split(data: Path | str, split: str, known: Iterable[str] = ()) -> GroundlingError:
-    """The error for a split that `data` lacks."""
-    choices = ", ".join(known)
-    fix = f"choose among {choices}" if choices else "leave out --split"
-    return GroundlingError(f"{data} has no split {split!r}; {fix}.")
+def _file_name(cells: dict[str, Any]) -> str:
+    """The one file that a row names, alone or in a list; else ""."""
+    cell = cells.get("file")
+    cell = cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
+    return cell.strip() if isinstance(cell, str) else ""
+
+
+def _why_nameless(cell: Any) -> str:
+    if isinstance(cell, bytes) or (isinstance(cell, dict) and "bytes" in cell):
+        return "its photo is inside the table; save the photos as files, and list their names"
+    return "it names several files" if cell and isinstance(cell, list) else "it names no file"
 
 
 def _word(cell: Any) -> str:
@@ -78,19 +75,37 @@ def cell_texts(cell: Any) -> list[str]:
     return list(filter(None, map(clean_text, texts)))
 
 
-def _stretch(source: Source, cells: dict[str, Any]) -> Source:
-    if ("start" not in cells and "end" not in cells) or not is_clip(source.path):
+def _page(source: Source, cells: dict[str, Any]) -> Source:
+    if not (page := _word(cells.get("page"))) or source.path.suffix.lower() not in TIFF_SUFFIXES:
         return source
-    start, end = seconds(cells.get("start")), seconds(cells.get("end"))
+    if not re.fullmatch(r"\d{1,9}(\.0+)?", page):
+        raise ValueError(f"its page {page[:40]!r} is not a whole number from 1")
+    return replace(source, page=int(float(page)))
+
+
+def _stretch(source: Source, cells: dict[str, Any]) -> Source:
+    start, end, duration = (
+        seconds(cells.get(role), cells.get(f"{role}_unit", 1.0))
+        for role in ("start", "end", "duration")
+    )
+    if duration is not None:
+        end = (start or 0) + duration
     if end is not None and end < (start or 0):
         raise ValueError(f"it ends at {end:g} s, before its start at {start:g} s")
     return replace(source, start=start, end=end)
 
 
-def seconds(cell: Any) -> float | None:
-    """A time written as 83.5, "83,5", "83.5 s", "1:23.5" or "0:01:23,500"; None if empty."""
+def seconds(cell: Any, unit: float = 1.0) -> float | None:
+    """A time written as 83.5, "83,5", "83.5 s", "1:23.5" or "0:01:23,500"; None if empty.
+
+    A bare number counts in `unit`s of seconds.
+    """
     if not (written := _word(cell)):
         return None
+    if written.lower().endswith("ms"):
+        written, unit = written[:-2].strip(), 0.001
+    elif ":" in written or written.lower().endswith("s"):
+        unit = 1.0
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", written):
         raise ValueError(f"its time {written!r} is ambiguous; write it with no comma")
     clock = (
@@ -100,6 +115,6 @@ def seconds(cell: Any) -> float | None:
     )
     if clock:
         hours, minutes, rest = (float((part or "0").replace(",", ".")) for part in clock.groups())
-        if math.isfinite(total := 3600 * hours + 60 * minutes + rest):
-            return total
+        if math.isfinite(total := 3600 * hours + 60 * minutes + rest * unit):
+            return round(total, 9)
     raise ValueError(f"its time {written[:40]!r} is not seconds or h:mm:ss")

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from groundling.datasets.columns import Columns
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, Source, printable
 from groundling.datasets.folders import caption_lines, is_shown, whole_examples
 from groundling.datasets.rows import NO_FILE, cell_texts
 from groundling.errors import GroundlingError
 from groundling.media.clips import MEDIA_SUFFIXES, is_clip
-from groundling.media.text_files import MAX_TEXT_LENGTH
+from groundling.media.text_files import MAX_TEXT_LENGTH, decode_text
 
 MAX_SHARDS = 1_000_000
 
@@ -42,7 +42,8 @@ def shard_examples(
             for inner, member in members.items():
                 if PurePosixPath(inner).suffix.lower() not in MEDIA_SUFFIXES:
                     continue
-                source = Source(shard, f"{name}/{inner}", member=(member.offset_data, member.size))
+                where = member.offset_data, member.size
+                source = Source(shard, f"{name}/{printable(inner)}", member=where)
                 try:
                     if is_clip(inner):
                         raise ValueError("clips are not read from shards; unpack them")
@@ -91,11 +92,11 @@ def _captions(
                 continue
             if member.size > MAX_TEXT_LENGTH:
                 raise ValueError(f"its caption is past the limit of {MAX_TEXT_LENGTH:,} bytes")
-            content = file.read().decode("utf-8-sig")
+            content = decode_text(file.read(), member.name)
             if suffix == ".txt":
                 return caption_lines(content)
             record = json.loads(content)
-            keys = list(record) if isinstance(record, dict) else []
-            at = columns.locate(keys, member.name).get("text")
-            return [] if at is None else cell_texts(record[keys[at]])
+            record = record if isinstance(record, dict) else {}
+            cells = columns.locate(list(record), member.name).cells(list(record.values()))
+            return cell_texts(cells.get("text"))
     return []

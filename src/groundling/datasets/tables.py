@@ -1,7 +1,6 @@
-"""Manifests, CSV files and spreadsheets, as people save them, into rows."""
+"""Tables of any kind, and CSV files and spreadsheets as people save them, into rows."""
 
 import csv
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -9,18 +8,18 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from groundling.datasets.columns import Columns
+from groundling.datasets.columns import Columns, Row
 from groundling.datasets.example import Skipped
+from groundling.datasets.finder import CAPTION_NUMBER
+from groundling.datasets.records import manifest_records, parquet_records, record_rows
 from groundling.errors import GroundlingError
 from groundling.media.clips import MEDIA_SUFFIXES
-from groundling.media.text_files import MAX_TEXT_LENGTH, open_text, read_json
+from groundling.media.text_files import MAX_TEXT_LENGTH, read_lines
 
 MANIFEST_SUFFIXES = (".jsonl", ".ndjson")
-TABLE_SUFFIXES = (*MANIFEST_SUFFIXES, ".csv", ".tsv", ".xlsx")
+TABLE_SUFFIXES = (*MANIFEST_SUFFIXES, ".csv", ".tsv", ".xlsx", ".parquet")
+LOOSE_SUFFIXES = (".json", ".txt", ".token")  # which hold a table only sometimes
 _HEADER_WITHIN = 50  # rows
-
-# Where it stands ("line 3"), and its cells by role: file, text, group, start, end, split, truth.
-Row = tuple[str, dict[str, Any]]
 
 
 def read_rows(path: Path, columns: Columns, need_text: bool) -> Iterator[Row | Skipped]:
@@ -29,71 +28,27 @@ def read_rows(path: Path, columns: Columns, need_text: bool) -> Iterator[Row | S
     needed = columns.needed(need_text)
     if suffix in MANIFEST_SUFFIXES:
         return record_rows(manifest_records(path), path, columns, needed)
+    if suffix == ".parquet":
+        return record_rows(parquet_records(path), path, columns, needed)
     if suffix == ".xlsx":
         return _sheet_rows(path, columns, needed)
-    if suffix in (".csv", ".tsv", ".txt"):
+    if suffix in (".csv", ".tsv", ".txt", ".token"):
         return _csv_rows(path, columns, needed)
     raise GroundlingError(
-        f"Cannot read {path}: captions come as .jsonl, .csv, .tsv, .xlsx, .json, .tar or a folder."
+        f"Cannot read {path}: captions come as .jsonl, .csv, .tsv, .txt, .xlsx, .json, .parquet, "
+        ".tar or a folder."
     )
 
 
-def record_rows(
-    records: Iterable[tuple[str, Any]], path: Path, columns: Columns, needed: list[str]
-) -> Iterator[Row | Skipped]:
-    """Rows from JSON objects, which need not all have the same keys."""
-    header: list[str] = []
-    first_header: list[str] = []
-    positions: dict[str, int] = {}
-    lacking = list(needed)
-    for place, record in records:
-        if not isinstance(record, dict):
-            yield Skipped(f"{path.name}, {place}", "it is not a JSON object")
-            continue
-        if list(record) != header:
-            header = list(record)
-            first_header = first_header or header
-            # The manifest format defines "text", so other keys cannot make it ambiguous.
-            text = columns.text or ("text" if "text" in record else None)
-            positions = Columns(columns.file, text).locate(header, str(path))
-            lacking = [role for role in lacking if role not in positions]
-        yield place, {role: record[header[at]] for role, at in positions.items()}
-    if lacking and first_header:
-        raise columns.lacking(lacking[0], first_header, str(path))
-
-
-def _lines(path: Path) -> Iterator[str]:
-    with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_TEXT_LENGTH + 1), ""), 1):
-            if len(line.rstrip("\n")) > MAX_TEXT_LENGTH:
-                raise GroundlingError(
-                    f"{path}, line {number} is past the limit of {MAX_TEXT_LENGTH:,} characters."
-                )
-            yield line.lstrip("\ufeff")  # files joined end to end keep their byte-order marks
-
-
-def manifest_records(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each line's place and JSON value, which is None if the line is not JSON."""
-    lines = ((number, line.strip()) for number, line in enumerate(_lines(path), 1) if line.strip())
-    for at, (number, line) in enumerate(lines):
-        if at == 0 and re.match(r"\[\s*(\{|$)", line):  # one JSON list, under a manifest's name
-            yield from list_records(read_json(path))
-            return
-        try:
-            record = json.loads(line.removesuffix(","), strict=False)
-        except (ValueError, RecursionError):
-            record = None
-        yield f"line {number}", record
-
-
-def list_records(records: list[Any]) -> Iterator[tuple[str, Any]]:
-    """Each entry of a JSON list, with its place."""
-    return ((f"entry {number}", record) for number, record in enumerate(records, 1))
-
-
 def _csv_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row | Skipped]:
-    lines = _lines(path)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_LENGTH))  # or one cell ends the table
+    lines = read_lines(path)
     top = list(islice(lines, _HEADER_WITHIN))
+    if top and CAPTION_NUMBER.search(top[0].partition("\t")[0]):
+        # Flickr's token files: "photo.jpg#0", a tab, and a caption whose quotes are its own.
+        rows = _split(chain(top, lines), "\t", csv.QUOTE_NONE)
+        yield from _grid_rows(rows, path, columns, needed, "\t")
+        return
 
     def fit(delimiter: str) -> tuple[int, int]:
         rows = [cells for _, cells in _split(top, delimiter)]
@@ -109,8 +64,10 @@ def _csv_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row |
         raise GroundlingError(f"Cannot read {path}: {error}; is a quote left open?") from error
 
 
-def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[str, list[str]]]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def _split(
+    lines: Iterable[str], delimiter: str, quoting: Any = csv.QUOTE_MINIMAL
+) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True)
     number = 1
     for cells in reader:
         yield f"line {number}", cells
@@ -119,11 +76,12 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[tuple[str, list[str
 
 def _sheet_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row | Skipped]:
     import openpyxl
+    from openpyxl.utils.escape import unescape  # Excel stores a carriage return as _x000D_
 
     def cells(sheet: Any) -> Iterator[tuple[str, list[str]]]:
         sheet.reset_dimensions()  # some programs store a wrong extent, which would hide rows
         for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield f"row {number}", ["" if cell is None else str(cell) for cell in row]
+            yield f"row {number}", ["" if cell is None else unescape(str(cell)) for cell in row]
 
     def has_captions(sheet: Any) -> bool:
         header, _ = _find_header([row for _, row in islice(cells(sheet), _HEADER_WITHIN)], columns)
@@ -149,13 +107,14 @@ def _known_roles(header: Sequence[str], columns: Columns) -> int:
     return sum(bool(columns.matching(role, header)) for role in ("file", "text"))
 
 
-def _names_media(cell: str) -> bool:
-    return cell.strip().lower().endswith(tuple(MEDIA_SUFFIXES))
+def names_media(cell: str) -> bool:
+    """Whether a cell is the name of a photo or clip."""
+    return CAPTION_NUMBER.sub("", cell.strip()).lower().endswith(tuple(MEDIA_SUFFIXES))
 
 
 def _find_header(top: list[list[str]], columns: Columns) -> tuple[list[str], int]:
     """The header among a table's top rows, and the position of the first row after it."""
-    first_data = next((at for at, row in enumerate(top) if any(map(_names_media, row))), len(top))
+    first_data = next((at for at, row in enumerate(top) if any(map(names_media, row))), len(top))
     above = [at for at in range(first_data) if any(cell.strip() for cell in top[at])]
     # Titles come before the header, so of equally good rows the last is taken.
     order = above if first_data == len(top) else above[::-1]
@@ -166,12 +125,12 @@ def _find_header(top: list[list[str]], columns: Columns) -> tuple[list[str], int
         return [], 0
     # No header. Two columns explain themselves; more are numbered for the user to choose from.
     row = top[first_data]
-    if len(row) > 2 or columns != Columns():
+    if len(row) > 2 or columns.file or columns.text:
         names = [str(at) for at in range(1, len(row) + 1)]
         if columns.file is None:
-            names[[_names_media(cell) for cell in row].index(True)] = "file_name"
+            names[[names_media(cell) for cell in row].index(True)] = "file_name"
         return names, first_data
-    return ["file_name" if _names_media(cell) else "text" for cell in row], first_data
+    return ["file_name" if names_media(cell) else "text" for cell in row], first_data
 
 
 def _grid_rows(
@@ -185,10 +144,11 @@ def _grid_rows(
     header, first = _find_header([cells for _, cells in top], columns)
     if not header:
         return
-    positions = columns.locate(header, str(path))
+    layout = columns.locate(header, str(path))
     for role in needed:
-        if role not in positions:
+        if role not in layout.positions:
             raise columns.lacking(role, header, str(path))
+    columns.mention_unread(layout.unread, path)
     width = max(at for at, name in enumerate(header, 1) if name)
     suffixes = "|".join(map(re.escape, sorted(MEDIA_SUFFIXES)))
     between = re.escape(delimiter or "")
@@ -200,9 +160,9 @@ def _grid_rows(
         if delimiter and any(another_row.search(cell.partition("\n")[2]) for cell in cells):
             raise GroundlingError(f"{path}, {place} opens a quote that swallows later rows.")
         if delimiter and len(cells) > len(header) and any(trimmed[width:]):
-            if positions.get("text") != width - 1:
+            if layout.positions.get("text") != [width - 1]:
                 yield Skipped(f"{path.name}, {place}", "it has more cells than the header")
                 continue
             # A last caption, typed without quotes, with the delimiter in it.
             trimmed[width - 1] = f"{delimiter} ".join(filter(None, trimmed[width - 1 :]))
-        yield place, {role: trimmed[at] for role, at in positions.items() if at < len(trimmed)}
+        yield place, layout.cells(trimmed)

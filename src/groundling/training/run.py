@@ -22,12 +22,14 @@ from groundling.model import Model
 from groundling.progress import report_skipped, say
 from groundling.storage import StoredModel, check_destination, write_model
 from groundling.training.distillation import STUDENT_SEED, distil
+from groundling.training.lock import one_at_a_time
 from groundling.training.loop import CHECKPOINT_VERSION, History, fit
 from groundling.training.plan import Plan, Protocol, make_plan, starting_point
 from groundling.training.report import render_report
 from groundling.training.samples import FrameReader, Item, Prepared, gather_items, prepare_samples
 
 
+@one_at_a_time
 def train(
     data: str | PathLike,
     out: str | PathLike,
@@ -96,7 +98,7 @@ def train(
 
     record = {
         "data": Path(data).name,
-        "split": split,
+        "split": dataset.split,
         "samples": len(training),
         "held_out_samples": len(held_out),
         "skipped": len(skipped),

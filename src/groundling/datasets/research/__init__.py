@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from groundling.datasets.locate import split_table
+from groundling.datasets.locate import named_table
 from groundling.datasets.research import activitynet, flickr30k, refcoco, youcook2
 from groundling.datasets.research.videos import Videos
 
@@ -23,6 +23,6 @@ def recognise(folder: Path, need_files: bool = True) -> str | None:
     for name, layout in (("youcook2", youcook2), ("activitynet", activitynet)):
         if layout.caption_files(folder):
             # Annotations without their videos give way to a manifest of extracted frames.
-            has_manifest = split_table(folder, "train") or split_table(folder, "test")
+            has_manifest = named_table(folder, "train") or named_table(folder, "test")
             return None if need_files and has_manifest and not Videos(folder).paths else name
     return None

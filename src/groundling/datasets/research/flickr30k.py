@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from groundling.datasets.example import Example, Skipped, Source
-from groundling.datasets.rows import no_such_split
+from groundling.datasets.splits import no_such_split
 from groundling.errors import GroundlingError
 from groundling.media.text_files import read_text
 

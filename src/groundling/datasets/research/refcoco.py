@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from groundling.datasets.example import Example, Skipped, Source
-from groundling.datasets.rows import NO_CAPTION, clean_text, no_such_split
+from groundling.datasets.rows import NO_CAPTION, clean_text
+from groundling.datasets.splits import no_such_split
 from groundling.errors import GroundlingError
 from groundling.media.text_files import expecting
 

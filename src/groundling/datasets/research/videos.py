@@ -4,7 +4,7 @@ from pathlib import Path
 
 from groundling.datasets.example import Example, Source
 from groundling.datasets.folders import walk
-from groundling.datasets.rows import no_such_split
+from groundling.datasets.splits import no_such_split
 from groundling.errors import GroundlingError
 from groundling.media.clips import is_clip
 

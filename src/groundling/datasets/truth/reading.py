@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -13,9 +13,11 @@ from groundling.datasets import locate, research
 from groundling.datasets.columns import Columns
 from groundling.datasets.example import Skipped
 from groundling.datasets.reading import nothing_found
-from groundling.datasets.rows import NO_FILE, no_such_split
+from groundling.datasets.rows import NO_FILE
+from groundling.datasets.splits import SplitChoice
+from groundling.datasets.stacks import Stacks
 from groundling.datasets.truth import activitynet, flickr30k, manifest, refcoco, youcook2
-from groundling.datasets.truth.benchmark import NO_BOXES, Benchmark
+from groundling.datasets.truth.benchmark import NO_BOXES, Benchmark, Case
 from groundling.errors import GroundlingError
 from groundling.media.clips import is_clip
 from groundling.media.text_files import os_errors
@@ -46,9 +48,8 @@ def read_benchmark(
         if layout := research.recognise(path, need_files):
             benchmark = _READERS[layout](path, split)
         else:
-            split, table = next(_tables(path, [split] if split else ["val", "test"], split))
-            name = path.resolve().name if path.is_dir() else path.stem
-            benchmark = manifest.read(table, name, split, Columns(file_column, text_column))
+            choice = SplitChoice(path, split, ("val", "test"))
+            benchmark = _read_tables(path, choice, Columns(file_column, text_column))
     if need_files:
         is_file = cache(os.path.isfile)
         cases, benchmark.cases = benchmark.cases, []
@@ -76,29 +77,60 @@ def true_candidates(data: str | PathLike, split: str | None = None) -> dict[str,
         if layout in _CANDIDATE_READERS:
             boxes = _CANDIDATE_READERS[layout](path, split)
         elif layout is None:
-            for _, table in _tables(path, [split] if split else ["train", "val", "test"], split):
-                for case in manifest.read(table, "", split, Columns()).cases:
-                    if not is_clip(case.example.source.path):
-                        boxes[case.example.source.name] += [t.boxes for t in case.targets]
+            for case in _read_tables(path, SplitChoice(path, split, ()), Columns()).cases:
+                if not is_clip(case.example.source.path):
+                    boxes[case.example.source.name] += [t.boxes for t in case.targets]
     joined = {name: np.concatenate([NO_BOXES, *found]) for name, found in boxes.items()}
     if not any(map(len, joined.values())):
         raise GroundlingError(f"{data} has no photos with true boxes to use as candidates.")
     return {name: np.unique(found, axis=0) for name, found in joined.items() if len(found)}
 
 
-def _tables(
-    path: Path, parts: list[str], split: str | None
-) -> Iterator[tuple[str | None, locate.Table]]:
-    """At least one table, each with its split: those named for `parts`, or else the only one."""
+def _read_tables(path: Path, choice: SplitChoice, columns: Columns) -> Benchmark:
+    """The chosen part of DATA's manifests."""
+    tables = _tables(path, choice.asked, columns)
+    parts = choice.narrow({table.part for table in tables})
+    tables = [table for table in tables if table.part in parts]
+    rows = (row for table in tables for row in table.examples(columns, need_text=True))
+    kept = frozenset(choice.choose({row[0].split for row in rows if not isinstance(row, Skipped)}))
+
+    name = path.resolve().name if path.is_dir() else path.stem
+    benchmark, stacks = Benchmark(name, choice.name, "manifest", []), Stacks()
+    for table in tables:
+        part = manifest.read(replace(table, only=kept), name, choice.name, columns)
+        benchmark.skipped += part.skipped
+        for case in part.cases:
+            try:
+                benchmark.cases += _by_page(case, stacks)
+            except GroundlingError as error:
+                benchmark.skipped.append(Skipped(case.example.source.name, str(error)))
+    return benchmark
+
+
+def _tables(path: Path, split: str | None, columns: Columns) -> list[locate.Table]:
     if not path.is_dir():
         if not path.exists():
             raise GroundlingError(f"Cannot read {path}: no such file or folder.")
-        yield split, locate.Table(path, split=split)
-    elif named := [(part, table) for part in parts if (table := locate.split_table(path, part))]:
-        yield from named
-    elif table := locate.lone_table(path, split):
-        yield split, table
-    elif split:
-        raise no_such_split(path, split)
-    else:
-        raise GroundlingError(f'{path} is no known dataset, and has no manifest with "truth".')
+        return [locate.given_table(path)]
+    if split and (table := locate.named_table(path, split)):
+        return [table]
+    if tables := locate.tables_under(path, split, columns, needed=True):
+        return tables
+    raise GroundlingError(f'{path} is no known dataset, and has no manifest with "truth".')
+
+
+def _by_page(case: Case, stacks: Stacks) -> list[Case]:
+    """In a stack, a target is on the row's page, or on its own `frame`, or else on every page."""
+    source = case.example.source
+    pages = stacks.pages(source) if os.path.isfile(source.path) else [source]  # noqa: PTH113
+    if pages[0].page is None or pages == [source]:
+        return [replace(case, example=replace(case.example, source=pages[0]))]
+    frames = [0 if source.page else target.frame or 0 for target in case.targets]
+    if max(frames) >= len(pages):
+        raise GroundlingError(f"it has no frame {max(frames)}")
+    cases = []
+    for frame, page in enumerate(pages):
+        here = [target for target in case.targets if source.page or target.frame in (None, frame)]
+        if targets := tuple(replace(target, frame=None) for target in here):
+            cases.append(replace(case, example=replace(case.example, source=page), targets=targets))
+    return cases
