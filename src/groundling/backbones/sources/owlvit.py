@@ -33,10 +33,11 @@ class OwlVit(TextSource):
     role = "owl"
     units = "logit"
     architecture = "OwlViTForObjectDetection"
+    vision_defaults = VISION
 
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         super().__init__(checkpoint, runtime)
-        self.vision = VISION | self.config["vision_config"]
+        self.vision = self.vision_defaults | self.config["vision_config"]
         self.patch = self.vision["patch_size"]
         self.side = self.vision["image_size"] // self.patch  # of the input square, in patches
 
