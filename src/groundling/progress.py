@@ -2,9 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -32,6 +32,28 @@ def first_run_step(description: str) -> AbstractContextManager:
     """Name a step of the first run, on one line that the next step reuses, in a terminal only."""
     say_once("Preparing the backbones for this machine. This happens once.")
     return tqdm(desc=description, bar_format="{desc}...", leave=False, disable=None)
+
+
+@contextmanager
+def download_bar(name: str) -> Iterator[type[tqdm]]:
+    """A `tqdm_class` for the hub client, which shows one line in place of its several bars."""
+    shown: list[tqdm] = []
+
+    class Download(tqdm):
+        def __init__(self, *items: Any, **options: Any) -> None:
+            is_shown = options.get("unit") == "B" and not shown
+            options.pop("name", None)  # the hub client's own addition
+            line = f"Downloading {name}: {{n_fmt}}B, at {{rate_fmt}}"
+            options |= {"bar_format": line, "leave": False, "delay": 1}
+            super().__init__(*items, **options | {"disable": None if is_shown else True})
+            if is_shown:
+                shown.append(self)
+
+    try:
+        yield Download
+    finally:
+        for bar in shown:
+            bar.close()
 
 
 def report_skipped(skipped: Sequence[tuple[str, str]]) -> None:

@@ -1,6 +1,7 @@
 """A model on disk: config.json and model.safetensors, neither of which can hold code."""
 
 import json
+import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
@@ -79,7 +80,7 @@ def read_model(
 def check_destination(folder: Path) -> None:
     """Refuse a place where writing a model would destroy something that is not a model."""
     _recover(folder)
-    if folder.is_mount() or Path.cwd().is_relative_to(folder):  # neither can be swapped whole
+    if os.path.ismount(folder) or Path.cwd().is_relative_to(folder):  # neither can be swapped whole
         raise GroundlingError(f"{folder} is in use or a mount point. Name a folder inside it.")
     if folder.is_file() or (folder.is_dir() and any(folder.iterdir()) and not _read_config(folder)):
         raise GroundlingError(f"{folder} exists and is not a model. Choose a new or empty folder.")

@@ -137,6 +137,9 @@ def test_draw_marks_the_box_that_it_prints(run):
     assert changed.mean() < 0.2
 
 
-def test_training_and_preparing_print_no_result(run, tmp_path):
+def test_training_and_preparing_print_no_result(run, monkeypatch):
+    prepared = []
+    monkeypatch.setattr("groundling.media.speech.prepare", lambda: prepared.append("speech"))
     assert run(*TRAIN, "--set", "epochs=1")[:2] == (0, "")
     assert run("prepare", "--model", "model")[:2] == (0, "")
+    assert prepared == ["speech"]

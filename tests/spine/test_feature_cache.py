@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 from spine.processes import run_python
 from tiny_backbones import make_tiny_backbones
 
@@ -83,8 +84,13 @@ def test_another_precision_or_no_detr_shares_no_regions(tiny_model, tiny_backbon
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda _: b"", lambda whole: whole[: len(whole) // 2], lambda whole: bytes(len(whole))],
-    ids=["empty", "cut short", "zeros"],
+    [
+        lambda _: b"",
+        lambda whole: whole[: len(whole) // 2],
+        lambda whole: bytes(len(whole)),
+        lambda whole: whole[:-64] + bytes(64),
+    ],
+    ids=["empty", "cut short", "zeros", "ends in zeros"],
 )
 def test_damaged_entries_are_made_again(ask, photos, features, damage):
     expected = ask(photos / "pizza.jpg")
@@ -93,6 +99,12 @@ def test_damaged_entries_are_made_again(ask, photos, features, damage):
         path.write_bytes(damage(content))
     assert ask(photos / "pizza.jpg") == expected
     assert {path: path.read_bytes() for path in entries(features)} == whole
+
+
+def test_an_entry_of_the_first_release_has_no_checksum_and_is_read(features):
+    (features / "features-v1/ab").mkdir(parents=True)
+    save_file({"values": np.arange(3)}, features / "features-v1/ab/abc.safetensors")
+    assert FeatureCache().get("abc")["values"].tolist() == [0, 1, 2]
 
 
 def test_parallel_processes_see_an_entry_whole_or_not_at_all(features):

@@ -40,3 +40,22 @@ checkpoint.family("owl")(checkpoint, choose_runtime("openvino")).prepare()
     assert "nncf" in done.modules
     assert "openvino_telemetry" not in done.modules
     assert not (tmp_path / "intel").exists()
+
+
+def test_telemetry_is_off_although_its_libraries_were_imported_first(tmp_path):
+    code = """
+import huggingface_hub.utils, openvino_telemetry
+from openvino_telemetry.backend.backend_ga4 import GA4Backend
+
+sent = []
+GA4Backend.send = lambda _, message: sent.append(message)  # in place of its server
+telemetry = openvino_telemetry.Telemetry("test", "1", "none", "ga4", enable_opt_in_dialog=False)
+if sys.argv[1] == "groundling":
+    import groundling
+telemetry.send_event("category", "action", "label", force_send=True)
+agent = huggingface_hub.utils.build_hf_headers()["user-agent"]
+print(telemetry.sender.queue_size + len(sent) > 0, "torch/" in agent)
+"""
+    plain = {"HOME": tmp_path, "HF_HUB_DISABLE_TELEMETRY": "0"}
+    assert run_python(code, "alone", **plain).stdout == "True True\n"
+    assert run_python(code, "groundling", **plain).stdout == "False False\n"

@@ -81,6 +81,15 @@ def test_the_average_is_validated_and_kept(tmp_path, overwrite, resumed_from):
     assert method.weight.item() == pytest.approx(second)
 
 
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_damaged_checkpoint_is_trained_again(tmp_path, kept):
+    whole, history = run(tmp_path / "a", epochs=2)
+    content = (tmp_path / "a").read_bytes()
+    (tmp_path / "a").write_bytes(content[: int(kept * len(content))])
+    again, repeated = run(tmp_path / "a", epochs=2)
+    assert (repeated, again.steps) == (history, whole.steps)
+
+
 def test_accuracy_picks_the_epoch_when_it_is_given(tmp_path):
     method, history = run(tmp_path / "a", epochs=4, accuracy=lambda m: -abs(m.weight.item() + 2))
     assert (history.best_epoch, method.weight.item()) == (2, -2)

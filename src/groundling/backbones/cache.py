@@ -6,15 +6,16 @@ systems are all safe: an entry is either whole or absent.
 
 import hashlib
 import os
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
 
-from groundling.files import atomic, home
+from groundling.files import atomic, home, remove_abandoned_drafts
 
 Arrays = dict[str, np.ndarray]
 
@@ -26,6 +27,10 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
+def _checksum(arrays: Arrays) -> str:
+    return " ".join(f"{zlib.crc32(arrays[name].tobytes()):x}" for name in sorted(arrays))
+
+
 class FeatureCache:
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = Path(folder or os.environ.get("GROUNDLING_FEATURES") or home() / "features")
@@ -34,14 +39,24 @@ class FeatureCache:
         return self._path(key).exists()
 
     def get(self, key: str) -> Arrays | None:
+        """None for an entry that is absent or damaged, which the caller then makes again."""
         try:
-            return load_file(self._path(key))
-        except (FileNotFoundError, SafetensorError):  # a damaged entry is simply made again
+            with safe_open(self._path(key), "numpy") as file:
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                recorded = (file.metadata() or {}).get("checksum")
+        except (OSError, SafetensorError):
             return None
+        return arrays if recorded in (None, _checksum(arrays)) else None
 
     def put(self, key: str, arrays: Arrays) -> None:
-        with atomic(self._path(key), durable=False) as draft:
-            draft.write_bytes(save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
+        arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+        try:
+            # Writes do not wait for the disk, so a power cut can leave zeros under a whole header.
+            with atomic(self._path(key), durable=False) as draft:
+                draft.write_bytes(save(arrays, {"checksum": _checksum(arrays)}))
+        except PermissionError:  # Windows cannot replace an entry that another process is reading
+            if key not in self:
+                raise
 
     def usage(self) -> tuple[int, int]:
         """The number of entries, and their bytes."""
@@ -52,12 +67,14 @@ class FeatureCache:
         """Delete the entries, and nothing else that the folder may hold."""
         for path in self._files():
             path.unlink(missing_ok=True)
+        for folder in self.folder.glob("features-v*/??"):
+            remove_abandoned_drafts(folder)
 
     def _path(self, key: str) -> Path:
         return self.folder / f"features-v{FORMAT_VERSION}" / key[:2] / f"{key}.safetensors"
 
     def _files(self) -> Iterator[Path]:
-        return self.folder.glob("features-v*/??/*.safetensors")
+        return self.folder.glob("features-v*/??/[!.]*.safetensors")  # drafts start with a dot
 
 
 class VocabularyCache(FeatureCache):

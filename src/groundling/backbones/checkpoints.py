@@ -1,48 +1,80 @@
 """Which frozen models to use, and where their files are."""
 
+import difflib
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from groundling.backbones.cache import digest
 from groundling.backbones.sources import families
-from groundling.errors import GroundlingError
+from groundling.errors import GroundlingError, first_line
 from groundling.files import atomic, home
+from groundling.progress import download_bar
 
 if TYPE_CHECKING:
     from groundling.backbones.source import Source
 
 # Weights come as safetensors only, and no Python file is fetched, so loading runs no code.
 HUB_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
+HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+BackboneNames = Mapping[str, str | PathLike | None]  # by role; None turns one off
 
 
 def locate(name: str | PathLike, revision: str | None, needed: list[str]) -> Path:
-    """The folder of a local or hub model. Makes no request when the `needed` files are cached."""
+    """The folder of a local or hub model.
+
+    A pinned `revision` needs no request once the `needed` files are cached. Without one, the hub
+    is asked for its latest, and the cached copy serves when it does not answer.
+    """
     path = Path(name).expanduser()
     if path.is_dir():
         return path
     # Only "owner/name" can be a hub id. A mistyped path must not be sent to the hub.
-    is_local = not isinstance(name, str) or name.startswith((".", "~")) or path.is_absolute()
-    if is_local or len(path.parts) != 2 or (path.parent.exists() and not revision):
+    if not isinstance(name, str) or not HUB_ID.fullmatch(name):
         raise GroundlingError(f"There is no model folder at {name}.")
 
     import huggingface_hub as hub
 
     try:
-        cached = [hub.try_to_load_from_cache(str(name), file, revision=revision) for file in needed]
-        if all(isinstance(file, str) for file in cached):
-            return Path(str(cached[0])).parent
-        return Path(hub.snapshot_download(str(name), revision=revision, allow_patterns=HUB_FILES))
+        files = [hub.try_to_load_from_cache(name, file, revision=revision) for file in needed]
+    except ValueError:  # not a name that the hub allows
+        raise GroundlingError(f"There is no model folder at {name}.") from None
+    cached = Path(str(files[0])).parent if all(isinstance(file, str) for file in files) else None
+    if cached and revision:
+        return cached
+    if not cached and not revision:
+        _refuse_typo(path)
+    try:
+        with download_bar(name) as bar:
+            found = hub.snapshot_download(
+                name, revision=revision, allow_patterns=HUB_FILES, tqdm_class=bar
+            )
     except Exception as error:  # the hub client raises its own errors and its HTTP library's
-        cause = str(error).strip().partition("\n")[0]
+        if cached:
+            return cached
         raise GroundlingError(
-            f"'{name}' is not a folder, and could not be fetched from the Hugging Face hub: {cause}"
+            f"'{name}' is not a folder, and could not be fetched from the Hugging Face hub: "
+            f"{first_line(error)}"
         ) from error
+    return Path(found)
+
+
+def _refuse_typo(path: Path) -> None:
+    """Refuse "runs/modle" beside a model in runs/model, although it has the form of a hub id."""
+    neighbours = [file.parent.name for file in path.parent.glob("*/config.json")]
+    if close := difflib.get_close_matches(path.name, neighbours, n=1, cutoff=0.8):
+        raise GroundlingError(
+            f"There is no model folder at {path}. Did you mean {path.with_name(close[0])}? "
+            "If it is a hub id, fetch it once from another folder."
+        )
 
 
 @dataclass(frozen=True)
@@ -97,17 +129,21 @@ class Checkpoint:
 
 def _content_hash(folder: Path) -> str:
     """Hashing gigabytes takes seconds, so the result is kept until a file is touched."""
-    files = sorted(file for pattern in HUB_FILES for file in folder.resolve().glob(pattern))
-    stamps = [(str(file), file.stat().st_size, file.stat().st_ctime_ns) for file in files]
-    note = home() / "hashes" / digest(stamps)
-    if not note.exists():
-        hashes = []
-        for file in files:
-            with file.open("rb") as content:
-                hashes.append((file.name, hashlib.file_digest(content, "sha256").hexdigest()))
-        with atomic(note) as draft:
-            draft.write_text(digest(hashes))
-    return note.read_text()
+    files = [file for pattern in HUB_FILES for file in folder.resolve().glob(pattern)]
+    files.sort(key=str)  # as paths, they would sort without case on Windows, and hash otherwise
+    # On Windows st_ctime is when a file was created, so only st_mtime shows that it was written.
+    stamp = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
+    note = home() / "hashes" / digest([(str(file), stamp(file.stat())) for file in files])
+    kept = note.read_text("ascii", errors="replace") if note.exists() else ""
+    if re.fullmatch("[0-9a-f]{32}", kept):
+        return kept
+    hashes = []
+    for file in files:
+        with file.open("rb") as content:
+            hashes.append((file.name, hashlib.file_digest(content, "sha256").hexdigest()))
+    with atomic(note) as draft:
+        draft.write_text(digest(hashes), "ascii")
+    return digest(hashes)
 
 
 @dataclass(frozen=True)
@@ -127,7 +163,7 @@ class Backbones:
     def pinned(self) -> "Backbones":
         return Backbones(self.owl.pinned(), self.detr and self.detr.pinned(), self.siglip.pinned())
 
-    def replaced(self, names: Mapping[str, str | PathLike | None]) -> "Backbones":
+    def replaced(self, names: BackboneNames) -> "Backbones":
         """Swap backbones by role, as in {"siglip": "some/folder"}. {"detr": None} turns it off."""
         changes: dict[str, Any] = {}
         for role, name in names.items():

@@ -15,11 +15,13 @@ def prepare(
     runtime: options.Runtime = None,
 ) -> None:
     """Download and convert everything now, for use offline."""
+    from groundling.media import speech
     from groundling.progress import say
 
     names = options.backbone_names(backbone, detr)
     encoder = groundling.load(model, backbones=names, runtime=runtime).encoder
     encoder.prepare()
+    speech.prepare()
     say(f"Ready to run offline, on {encoder.runtime.precision}.")
 
 

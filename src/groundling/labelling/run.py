@@ -79,7 +79,7 @@ def label(
     check_threshold(threshold)
     chosen = None if classes is None else ClassList.chosen(classes)
     if not isinstance(model, Model):
-        model = labelling_model(read_model(model).with_backbones(backbones or {}), runtime)
+        model = labelling_model(read_model(model, backbones), runtime)
     elif backbones or runtime:
         raise GroundlingError("A loaded model has its backbones and runtime already.")
     dataset = read_dataset(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
@@ -89,9 +89,12 @@ def fit(
                 history.accuracy.append(accuracy(method))
 
     if checkpoint.exists():
-        history, best, average = _resume(checkpoint, method, optimiser)
-        say(f"Resuming after epoch {len(history.training)}.")
-    else:
+        try:
+            history, best, average = _resume(checkpoint, method, optimiser)
+            say(f"Resuming after epoch {len(history.training)}.")
+        except SafetensorError:
+            say("The checkpoint of the earlier run is damaged, so training starts again.")
+    if not history.held_out:
         validate()
     for epoch in track(range(len(history.training) + 1, schedule.epochs + 1), "Training"):
         history.training.append(train_epoch(epoch))

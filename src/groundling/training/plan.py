@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from os import PathLike
 from typing import Any
 
+from groundling.backbones.checkpoints import BackboneNames
 from groundling.errors import GroundlingError
 from groundling.methods import method_class
 from groundling.methods.base import Method, Schedule
@@ -42,7 +43,7 @@ def make_plan(
     teacher: str | PathLike | None = None,
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
-    backbones: Mapping[str, str | PathLike | None] | None = None,
+    backbones: BackboneNames | None = None,
 ) -> Plan:
     """`settings` override the preset, which overrides the method's defaults."""
     kind = method_class(method)
@@ -56,8 +57,8 @@ def make_plan(
     if schedule.eta and kind.forward is Method.forward:
         raise GroundlingError(f"The method {method} cannot be distilled. Leave eta at 0.")
 
-    initial = starting_point(method, start)
-    taught_by = None if teacher is None else _read_teacher(teacher, method, schedule)
+    initial = starting_point(method, start, backbones)
+    taught_by = None if teacher is None else _read_teacher(teacher, method, schedule, backbones)
     if taught_by and not initial.weights:
         initial = StoredModel(method, taught_by.backbones, taught_by.settings)
     initial = initial.with_backbones(backbones or {})
@@ -71,19 +72,23 @@ def make_plan(
     return Plan(replace(initial, settings=initial.settings | changes), schedule, taught_by)
 
 
-def starting_point(method: str, start: str | PathLike | None) -> StoredModel:
+def starting_point(
+    method: str, start: str | PathLike | None, backbones: BackboneNames | None = None
+) -> StoredModel:
     if start == "scratch" or (start is None and method != "default"):
         return StoredModel(method)
-    stored = read_model(start)
+    stored = read_model(start, backbones)
     if stored.method != method:
         raise GroundlingError(f"{start} is a model of the method {stored.method}, not {method}.")
     return stored
 
 
-def _read_teacher(name: str | PathLike, method: str, schedule: Schedule) -> StoredModel:
+def _read_teacher(
+    name: str | PathLike, method: str, schedule: Schedule, backbones: BackboneNames | None
+) -> StoredModel:
     if not schedule.eta:
         raise GroundlingError("A teacher teaches nothing while eta is 0. Set eta, or use dtmr-kd.")
-    stored = read_model(name)
+    stored = read_model(name, backbones)
     if not issubclass(method_class(method), method_class(stored.method)):
         raise GroundlingError(f"{name} is a {stored.method} model, and cannot teach {method}.")
     return stored
