@@ -78,10 +78,28 @@ def test_silence_loads_no_model(tmp_path, monkeypatch):
         read_dataset(numbered_clip(tmp_path / "mute.mp4", 3))
 
 
-def test_a_cue_cut_by_the_window_is_heard_again_whole(tmp_path, monkeypatch):
-    replies = iter([[(1, 5, "one"), (28, 30, "tw")], [(0, 4, "two")]])
-    monkeypatch.setattr(
-        speech, "_recognise", lambda samples, model: [speech.Cue(*cue) for cue in next(replies)]
-    )
-    clip = narrated_clip(tmp_path / "a.mp4", {}, 40)
-    assert speech.transcribe(clip) == [(1, 5, "one"), (28, 32, "two")]
+def test_a_damaged_transcript_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(speech, "_listen", lambda path, model: [speech.Cue(0, 1, "a dog")])
+    clip = narrated_clip(tmp_path / "a.mp4", {}, 2)
+    speech.transcribe(clip)
+    (saved,) = (tmp_path / "cache/speech").iterdir()
+    saved.write_bytes(saved.read_bytes()[:20])
+    assert speech.transcribe(clip) == [(0, 1, "a dog")]
+
+
+def test_prepare_fetches_the_default_model_at_its_pinned_revision(monkeypatch):
+    import transformers
+
+    asked = []
+
+    def from_pretrained(name, *, revision, local_files_only=False, **others):
+        if local_files_only:
+            raise OSError("not downloaded yet")
+        asked.append((name, len(revision)))
+
+    monkeypatch.delenv("GROUNDLING_WHISPER")
+    for kind in (transformers.WhisperForConditionalGeneration, transformers.WhisperProcessor):
+        monkeypatch.setattr(kind, "from_pretrained", from_pretrained)
+    monkeypatch.setattr(speech, "_load", speech._load.__wrapped__)
+    speech.prepare()
+    assert asked == [("openai/whisper-base", 40)] * 2

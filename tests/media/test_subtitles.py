@@ -85,17 +85,43 @@ def test_times_and_numbers_in_the_text_stay_text(tmp_path):
     assert read(tmp_path, "a.srt", SRT.replace("& two chairs", "12"))[0].text == "A café table 12"
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_subtitles_as_windows_saves_them(tmp_path, encoding):
+    (tmp_path / "a.srt").write_bytes(SRT.replace("\n", "\r\n").encode(encoding))
+    assert read_subtitles(tmp_path / "a.srt") == CUES
+
+
+def cues(*texts):
+    return "".join(
+        f"00:00:0{at},000 --> 00:00:0{at + 1},000\n{x}\n\n" for at, x in enumerate(texts)
+    )
+
+
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("shown", "said"),
     [
-        (SRT.replace("01:01:02,000", "soon"), "line 7"),
-        (SRT.replace("01:01:02", "00:01:02"), "3661 s ends before it starts"),
-        ("just some words", "no times"),
+        (["\r\na", "a\r\n ", "a\r\nb", "b\r\n ", "b\r\nc", "c\r\n "], {0: "a", 2: "b", 4: "c"}),
+        (["a", "a\nb", "a\nb\nc", "b\nc\nd"], {0: "a", 1: "b", 2: "c", 3: "d"}),
+        (["a dog", "a dog", "a cat"], {0: "a dog", 1: "a dog", 2: "a cat"}),
     ],
+    ids=["converted from YouTube", "three lines of broadcast", "not rolling"],
 )
-def test_bad_subtitles_name_the_cause(tmp_path, content, message):
-    with pytest.raises(GroundlingError, match=message):
-        read(tmp_path, "a.srt", content)
+def test_rolling_needs_no_word_times(tmp_path, shown, said):
+    assert read(tmp_path, "a.srt", cues(*shown)) == [(at, at + 1, x) for at, x in said.items()]
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"), [("soon", "line 7"), ("00:01:02,000", "3661 s, it ends before it starts")]
+)
+def test_a_bad_cue_is_named_and_the_others_are_read(tmp_path, capsys, wrong, message):
+    content = SRT.replace("01:01:02,000", wrong) + "\n3\n02:00:00,000 --> 02:00:01,000\nA dog\n"
+    assert read(tmp_path, "a.srt", content) == [CUES[0], (7200, 7201, "A dog")]
+    assert message in capsys.readouterr().err
+
+
+def test_text_without_times_is_refused(tmp_path):
+    with pytest.raises(GroundlingError, match="no times"):
+        read(tmp_path, "a.srt", "just some words")
 
 
 @pytest.mark.filterwarnings("ignore:Failed to parse")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from PIL import Image
 
@@ -13,18 +13,21 @@ from groundling.export.drawing import COLOURS, draw
 from groundling.files import atomic
 from groundling.match import Match
 from groundling.media.clips import ClipFrame, clip_info, stream_frames
+from groundling.media.sound import has_sound, read_sound
 
-# Each suffix's encoder with its options, and the container's options.
+# Each suffix's video encoder with its options, and the container's options.
 FORMATS = {
     ".mp4": ("libx264", {"preset": "veryfast", "crf": "21"}, {"movflags": "+faststart"}),
     ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "30", "b": "0"}, {}),
 }
+SOUND_CODECS = {".mp4": "aac", ".webm": "libopus"}
+SOUND_RATE = 48_000
 TICK = Fraction(1, 90_000)
 BT709 = 1  # FFmpeg's number for it
 
 
 def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathLike) -> None:
-    """Write `clip` with its matches drawn on, upright and silent, to an .mp4 or .webm file.
+    """Write `clip` with its matches drawn on, upright and with its sound, to an .mp4 or .webm file.
 
     An iterator is read as the frames are written, so it must be in frame order, as `track`'s is.
     """
@@ -54,14 +57,43 @@ def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathL
         stream.time_base = stream.codec_context.time_base = TICK
         context = stream.codec_context  # untagged, the colours would be a player's guess
         context.colorspace = context.color_primaries = context.color_trc = BT709
-        stamp = -1
+        stamp, sound = -1, _Sound(Path(clip), file, SOUND_CODECS[out.suffix.lower()])
         for time, picture in _drawn(stream_frames(clip), iter(matches)):
             frame = av.VideoFrame.from_image(picture.crop((0, 0, width, height)))
             frame = frame.reformat(format="yuv420p", dst_colorspace="ITU709")
             stamp = max(stamp + 1, round(time / TICK))  # an encoder refuses a repeated time
             frame.pts, frame.time_base = stamp, TICK
             file.mux(stream.encode(frame))
+            sound.write_until(time)
         file.mux(stream.encode())
+        sound.write_until(info.duration)
+        sound.finish()
+
+
+class _Sound:
+    """Writes a clip's sound, if it has any, in step with the frames so that neither piles up."""
+
+    def __init__(self, clip: Path, file: Any, codec: str) -> None:
+        self._file, self._written = file, 0  # samples
+        self._stream = (
+            file.add_stream(codec, SOUND_RATE, layout="stereo") if has_sound(clip) else None
+        )
+        self._blocks = read_sound(clip, SOUND_RATE, channels=2)
+
+    def write_until(self, time: float) -> None:
+        import av
+
+        while self._stream and self._written < time * SOUND_RATE:
+            if (block := next(self._blocks, None)) is None:
+                return
+            frame = av.AudioFrame.from_ndarray(block, "fltp", "stereo")
+            frame.sample_rate, frame.pts = SOUND_RATE, self._written
+            self._file.mux(self._stream.encode(frame))
+            self._written += frame.samples
+
+    def finish(self) -> None:
+        if self._stream:
+            self._file.mux(self._stream.encode())
 
 
 def _drawn(

@@ -1,17 +1,19 @@
 """Clips into upright, timed frames, read as a stream."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import chain, takewhile
 from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from groundling.errors import GroundlingError
-from groundling.media.containers import Timeline, damaged, read_timeline
-from groundling.media.decoding import ClipFrame, decode_from, decode_from_start
+from groundling.media.containers import Timeline, read_timeline
+from groundling.media.decoding import ClipFrame, decode_from, first_picture
 from groundling.media.photos import PHOTO_SUFFIXES
+from groundling.progress import say
 
 __all__ = [
     "CLIP_SUFFIXES",
@@ -34,6 +36,7 @@ MEDIA_SUFFIXES = PHOTO_SUFFIXES | CLIP_SUFFIXES
 
 _ROUNDING = 1e-5  # seconds; times are kept to the microsecond
 _OVERRUN = 1.0  # seconds past the end that still mean the last frame: datasets round their times
+_STAND_IN = 1.0  # seconds within which another frame takes the place of a damaged one
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,11 @@ def is_clip(path: object) -> bool:
 
 def clip_size(path: str | PathLike) -> tuple[int, int]:
     """Width and height as displayed. Reads only the first frame."""
-    return next(decode_from_start(Path(path))).photo.size
+    return first_picture(Path(path)).size
 
 
 def clip_info(path: str | PathLike) -> ClipInfo:
-    """Reads through the file once, without decoding it."""
+    """Reads through the file once, and decodes only its opening."""
     timeline = read_timeline(Path(path))
     frames, shown = len(timeline.times), timeline.duration - float(timeline.times[0])
     return ClipInfo(clip_size(path), timeline.duration, frames / (shown or 1), frames)
@@ -66,19 +69,27 @@ def clip_info(path: str | PathLike) -> ClipInfo:
 def stream_frames(
     path: str | PathLike, start: float | None = None, end: float | None = None
 ) -> Iterator[ClipFrame]:
-    """The frames whose time is from `start` up to, but not including, `end`."""
-    path = Path(path)
-    if start:
-        timeline = read_timeline(path)
-        first = int(timeline.times.searchsorted(start - _ROUNDING))
-        frames = decode_from(path, timeline, first) if first < len(timeline.times) else iter(())
-    else:
-        frames = decode_from_start(path)
-    return takewhile(lambda frame: end is None or frame.time < end - _ROUNDING, frames)
+    """The frames whose time is from `start` up to, but not including, `end`.
+
+    Damaged frames are left out, and a line on standard error says where the first one is.
+    """
+    timeline = read_timeline(Path(path))
+    first = int(timeline.times.searchsorted(start - _ROUNDING)) if start else 0
+    stop = len(timeline.times) if end is None else timeline.times.searchsorted(end - _ROUNDING)
+    frames = decode_from(Path(path), timeline, first) if first < stop else iter(())
+    wanted = takewhile(lambda frame: frame.index < stop, frames)
+    expected, is_whole = first, True
+    for frame in chain(wanted, [None]):
+        if is_whole and expected < (frame.index if frame else stop):
+            say(f"{path} is damaged at {timeline.times[expected]:.2f} s; the rest is read.")
+            is_whole = False
+        if frame:
+            expected = frame.index + 1
+            yield frame
 
 
 def frames_at(path: str | PathLike, times: Iterable[float]) -> list[ClipFrame]:
-    """The frame on screen at each time, in the order asked."""
+    """The frame on screen at each time, in the order asked. A neighbour replaces a damaged one."""
     timeline = read_timeline(Path(path))
     wanted = np.array(list(times), dtype=float)
     if (outside := wanted[~((wanted >= 0) & (wanted <= timeline.duration + _OVERRUN))]).size:
@@ -101,13 +112,24 @@ def frames_by_index(path: str | PathLike, indices: Iterable[int]) -> list[ClipFr
 def _fetch(path: Path, timeline: Timeline, indices: list[int]) -> list[ClipFrame]:
     found: dict[int, ClipFrame] = {}
     frames: Iterator[ClipFrame] = iter(())
-    previous, keys = None, timeline.keyframes
+    frame, previous, keys = None, None, timeline.keyframes
     for index in sorted(set(indices)):
         # Seek only if a keyframe lies between here and there; otherwise decoding on is quicker.
         if previous is None or ((keys > previous + 1) & (keys <= index)).any():
             frames = decode_from(path, timeline, index)
-        frame = next((frame for frame in frames if frame.index >= index), None)
-        if frame is None:
-            raise damaged(path)
-        found[index], previous = frame, index
+        if frame is None or frame.index < index:
+            frame = next((frame for frame in frames if frame.index >= index), None)
+        if frame is None or frame.time > timeline.times[index] + _STAND_IN:
+            found[index] = _frame_before(path, timeline, index)
+        else:
+            found[index] = frame
+        previous = index
     return [found[index] for index in indices]
+
+
+def _frame_before(path: Path, timeline: Timeline, index: int) -> ClipFrame:
+    first = int(timeline.times.searchsorted(timeline.times[index] - _STAND_IN))
+    earlier = takewhile(lambda frame: frame.index < index, decode_from(path, timeline, first))
+    for frame in deque(earlier, maxlen=1):
+        return frame
+    raise GroundlingError(f"Cannot read {path}: it is damaged at {timeline.times[index]:.2f} s.")

@@ -1,10 +1,9 @@
 """A decoder that can be sent to any frame of a clip."""
 
-import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, dropwhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +11,11 @@ import numpy as np
 from PIL import Image
 
 from groundling.media.containers import (
-    Clock,
+    Packets,
     Timeline,
     damaged,
+    decode_packets,
     open_container,
-    packet_stamp,
-    stamps_follow_packets,
     video_stream,
 )
 from groundling.media.photos import Photo
@@ -25,7 +23,6 @@ from groundling.media.pixel_formats import upright, upright_size
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
-    from av.container import InputContainer
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,66 +34,55 @@ class ClipFrame:
     index: int  # from 0, in the order shown
 
 
-def decode_from_start(path: Path) -> Iterator[ClipFrame]:
-    """Every frame in order, with no scan beforehand."""
-    with open_container(path) as container:
-        stream = video_stream(container, path)
-        clock, index = Clock(container, stream), -1
-        for index, (stamp, photo) in enumerate(_decode(path, container, stream)):
-            yield ClipFrame(photo, clock.seconds(stamp), index)
-    if index < 0:
-        raise damaged(path)
+def first_picture(path: Path) -> Photo:
+    """Frame 0, with no scan beforehand."""
+    for _, photo in _decode(path):
+        return photo
+    raise damaged(path)
 
 
 def decode_from(path: Path, timeline: Timeline, first: int) -> Iterator[ClipFrame]:
-    """The frames from index `first` on."""
-    return (frame for frame in _decode_near(path, timeline, first) if frame.index >= first)
+    """The frames from index `first` on. Those that are damaged are missing."""
+    index = -1
+    for stamp, photo in _decode_near(path, timeline, first):
+        if stamp is None or not timeline.stamps_are_true:
+            index += 1
+        elif timeline.stamps.searchsorted(stamp, side="right") > index + 1:
+            index = max(index + 1, int(timeline.stamps.searchsorted(stamp)))  # stamps can repeat
+        else:
+            continue  # after damage, the decoder can give a frame too late
+        if first <= index < len(timeline.times):
+            yield ClipFrame(photo, float(timeline.times[index]), index)
 
 
-def _decode_near(path: Path, timeline: Timeline, first: int) -> Iterator[ClipFrame]:
+def _decode_near(path: Path, timeline: Timeline, first: int) -> Iterator[tuple[int | None, Photo]]:
     keys = timeline.keyframes[(timeline.keyframes > 0) & (timeline.keyframes <= first)]
     # A seek can land past its mark (MPEG-TS has no index), so earlier keyframes are tried too.
     for key in (keys[-back] for back in (1, 2, 4, 16) if back <= len(keys)):
-        with open_container(path) as container:
-            stream = video_stream(container, path)
-            container.seek(int(timeline.stamps[key]), stream=stream)
-            decoded = _decode(path, container, stream, after_seek=True)
-            landed = next(decoded, None)
-            if landed is None or landed[0] > timeline.stamps[first]:
-                continue
-            index = -1
-            for stamp, photo in chain([landed], decoded):
-                # Frames can share a stamp, so the index moves on by at least one.
-                index = max(index + 1, int(timeline.stamps.searchsorted(stamp)))
-                if index < len(timeline.times):
-                    yield ClipFrame(photo, float(timeline.times[index]), index)
-            return
-    yield from decode_from_start(path)
+        decoded = _decode(path, int(timeline.stamps[key]))
+        landed = next(decoded, None)
+        if landed and landed[0] is not None and landed[0] <= timeline.stamps[first]:
+            return chain([landed], decoded)
+    return _decode(path)
 
 
-def _decode(
-    path: Path, container: "InputContainer", stream: "VideoStream", after_seek: bool = False
-) -> Iterator[tuple[int, Photo]]:
-    stream.codec_context.thread_type = "AUTO"
-    counted = stamps_follow_packets(container, stream)
-    waiting: list[int] = []  # stamps of packets whose frames are still inside the decoder
-    shape, stamp, key_stamp = None, -1, None
-    for packet in container.demux(stream):
-        if after_seek and key_stamp is None:
-            key_stamp = packet_stamp(packet) if packet.is_keyframe else None
-            if key_stamp is None:
-                continue
-        if counted and (sent := packet_stamp(packet)) is not None:
-            heapq.heappush(waiting, sent)
-        for frame in packet.decode():
-            if waiting:
-                stamp = heapq.heappop(waiting)
-            else:
-                stamp = stamp + (frame.duration or 1) if frame.pts is None else frame.pts
-            if key_stamp is not None and stamp < key_stamp:
+def _decode(path: Path, seek: int | None = None) -> Iterator[tuple[int | None, Photo]]:
+    """Each picture with its stamp, from the start or from a keyframe near the stamp `seek`."""
+    with open_container(path) as container:
+        stream = video_stream(container, path)
+        stream.codec_context.thread_type = "AUTO"
+        packets, start, shape = iter(Packets(container, stream)), None, None
+        if seek is not None:
+            container.seek(seek, stream=stream)
+            packets = dropwhile(lambda packet: not packet.is_keyframe, packets)
+            if (key := next(packets, None)) is None:
+                return
+            packets, start = chain([key], packets), key.dts if key.pts is None else key.pts
+        for frame in decode_packets(stream, packets):
+            if start is not None and frame.pts is not None and frame.pts < start:
                 continue  # it leans on pictures from before the seek
             shape = shape or _shape(frame, stream)
-            yield stamp, _FramePhoto(path, frame, *shape)
+            yield frame.pts, _FramePhoto(path, frame, *shape)
 
 
 def _shape(frame: "VideoFrame", stream: "VideoStream") -> tuple[tuple[int, int], int]:

@@ -4,18 +4,21 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from groundling.errors import GroundlingError
 from groundling.files import atomic, home
-from groundling.media.containers import open_container
+from groundling.media.sound import has_sound, read_sound
 from groundling.media.subtitles import Cue, plain_speech
-from groundling.progress import say, track
+from groundling.progress import say
+from groundling.streams import batched
 
 # The small model errs less, but has three times the weights, and most users have only a CPU.
 DEFAULT_MODEL = "openai/whisper-base"
@@ -23,6 +26,8 @@ _REVISIONS = {DEFAULT_MODEL: "e37978b90ca9030d5170a5c07aadb050351a65bb"}
 _FORMAT_VERSION = 1
 _RATE = 16_000  # samples a second, as Whisper was trained
 _WINDOW = 30 * _RATE  # what Whisper hears at once
+_STEP = _RATE // 100  # samples in one column of its spectrogram
+_SILENCE = 1e-3  # of full scale
 
 
 def prepare() -> None:
@@ -37,19 +42,19 @@ def transcribe(path: str | PathLike) -> list[Cue]:
     Transcripts are kept on disk by the clip's content and the model's name, so reruns agree.
     """
     path, model = Path(path), _model_name()
-    with open_container(path) as container:
-        if not container.streams.audio:
-            return []
+    if not has_sound(path):
+        return []
     with path.open("rb") as file:
         key = hashlib.file_digest(file, "sha256")
-    key.update(f"{_FORMAT_VERSION} {model}".encode())
+    key.update(f"{_FORMAT_VERSION} {model} {_REVISIONS.get(model)}".encode())
     saved = home() / "speech" / f"{key.hexdigest()}.json"
-    if not saved.is_file():
-        say(f"{path.name} has no subtitles, so {model} is transcribing it.")
-        cues = list(_listen(path, model))
-        with atomic(saved) as draft:
-            draft.write_text(json.dumps({"version": _FORMAT_VERSION, "cues": cues}))
-    return [Cue(*cue) for cue in json.loads(saved.read_bytes())["cues"]]
+    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):  # none yet, or damaged
+        return [Cue(*cue) for cue in json.loads(saved.read_bytes())["cues"]]
+    say(f"{path.name} has no subtitles, so {model} is transcribing it.")
+    cues = list(_listen(path, model))
+    with atomic(saved) as draft:
+        draft.write_text(json.dumps({"version": _FORMAT_VERSION, "cues": cues}))
+    return cues
 
 
 def _model_name() -> str:
@@ -57,66 +62,60 @@ def _model_name() -> str:
 
 
 def _listen(path: Path, model: str) -> Iterator[Cue]:
-    """Slide Whisper's window along the sound, holding no more of it than that."""
-    heard, offset = np.zeros(0, np.float32), 0
-    for block in track(_sound(path), f"Transcribing {path.name}"):
-        heard = np.concatenate([heard, block])
-        last = len(block) < _WINDOW
-        while len(heard) >= (1 if last else _WINDOW):
-            cues, used = _recognise(heard[:_WINDOW], model), _WINDOW
-            if len(heard) >= _WINDOW and cues and cues[-1].start >= 1:
-                used = round(cues.pop().start * _RATE)  # it may be cut short: hear it again
-            for start, end, text in cues:
-                yield Cue(round(offset / _RATE + start, 2), round(offset / _RATE + end, 2), text)
-            heard, offset = heard[used:], offset + used
+    """Transformers' long-form transcription, which moves Whisper's window along the sound."""
+    spectra, audible = [], [np.zeros(0, bool)]
+    for window in _windows(path):
+        audible.append(np.abs(window).reshape(-1, _STEP).max(axis=1) > _SILENCE)
+        spectra.append(_spectrum(window, model) if audible[-1].any() else None)
+    is_audible = np.concatenate(audible)  # for each hundredth of a second
+    if not is_audible.any():
+        return
+    import torch
 
-
-def _sound(path: Path) -> Iterator[np.ndarray]:
-    """Mono samples from the clip's time 0, in blocks of one window and then a shorter one."""
-    import av
-
-    resampler = av.AudioResampler(format="flt", layout="mono", rate=_RATE)
-    waiting, length, position = [np.zeros(0, np.float32)], 0, 0
-    with open_container(path) as container:
-        origin = (container.start_time or 0) / 1e6
-        for frame in container.decode(audio=0):
-            late = 0 if frame.time is None else round((frame.time - origin) * _RATE) - position
-            # Sound can start late or have gaps; silence in their place keeps the times true.
-            parts = [np.zeros(late, np.float32)] if _RATE // 10 < late < 3600 * _RATE else []
-            parts += [part.to_ndarray()[0] for part in resampler.resample(frame)]
-            added = sum(map(len, parts))
-            waiting, length, position = waiting + parts, length + added, position + added
-            while length >= _WINDOW:
-                joined = np.concatenate(waiting) if len(waiting) > 1 else waiting[0]
-                yield joined[:_WINDOW]
-                waiting, length = [joined[_WINDOW:]], length - _WINDOW
-    yield np.concatenate(waiting)
-
-
-def _recognise(samples: np.ndarray, model: str) -> list[Cue]:
-    if np.abs(samples).max() < 1e-3:  # Whisper invents words for silence
-        return []
     processor, whisper = _load(model)
-    heard = processor(samples, sampling_rate=_RATE, return_tensors="pt", return_attention_mask=True)
+    silence = _spectrum(np.zeros(_WINDOW, np.float32), model)
+    features = torch.cat([silence if each is None else each for each in spectra], dim=2)
     multilingual = getattr(whisper.generation_config, "is_multilingual", False)
-    output = whisper.generate(
-        **heard,
-        **({"language": "en", "task": "transcribe"} if multilingual else {}),
-        return_timestamps=True,
-        return_segments=True,
-        temperature=0.0,  # never sampled, so that machines agree
-        # Whisper invents words for music and noise, but is unsure of them, so a window of unsure
-        # words is dropped. Its own test for "no speech" lets music through, and is switched off.
-        logprob_threshold=-1.0,
-        no_speech_threshold=0.0,
-    )
-    length, cues = len(samples) / _RATE, []
+    with tqdm(
+        desc=f"Transcribing {path.name}", total=len(is_audible) // 100, unit="s", delay=1
+    ) as bar:
+        output = whisper.generate(
+            features,
+            attention_mask=(torch.arange(features.shape[2]) < len(is_audible))[None].long(),
+            **({"language": "en", "task": "transcribe"} if multilingual else {}),
+            return_timestamps=True,
+            return_segments=True,
+            temperature=0.0,  # never sampled, so that machines agree
+            # Whisper invents words for music and noise, but is unsure of them, so a window of such
+            # words is dropped. Its own test for "no speech" lets music through, and is off.
+            logprob_threshold=-1.0,
+            no_speech_threshold=0.0,
+            monitor_progress=lambda steps: bar.update(int(steps[0, 0]) // 100 - bar.n),
+        )
     for segment in output["segments"][0]:
         text = plain_speech(processor.decode(segment["tokens"], skip_special_tokens=True))
-        start, end = float(segment["start"]), min(float(segment["end"]), length)
-        if start < end and any(letter.isalpha() for letter in text):
-            cues.append(Cue(start, end, text))
-    return cues
+        start, end = float(segment["start"]), min(float(segment["end"]), len(is_audible) / 100)
+        # For a silent window, too, Whisper invents words, and it is sure of those.
+        window = is_audible[round(start * 100) :][: _WINDOW // _STEP]
+        if start < end and window.any() and any(map(str.isalpha, text)):
+            yield Cue(round(start, 2), round(end, 2), text)
+
+
+def _windows(path: Path) -> Iterator[np.ndarray]:
+    """The sound in pieces of 30 s, and then a shorter one of whole steps."""
+    waiting = np.zeros(0, np.float32)
+    for blocks in batched(read_sound(path, _RATE, channels=1), 100):
+        waiting = np.concatenate([waiting, *(block[0] for block in blocks)])
+        while len(waiting) >= _WINDOW:
+            yield waiting[:_WINDOW]
+            waiting = waiting[_WINDOW:]
+    if len(waiting) >= _STEP:
+        yield waiting[: len(waiting) // _STEP * _STEP]
+
+
+def _spectrum(window: np.ndarray, model: str) -> Any:
+    """(1, mels, 3000). Made a window at a time, since a whole film's would take gigabytes."""
+    return _load(model)[0](window, sampling_rate=_RATE, return_tensors="pt").input_features
 
 
 @lru_cache(maxsize=1)

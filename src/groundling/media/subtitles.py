@@ -2,15 +2,19 @@
 
 import html
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from groundling.errors import GroundlingError
 from groundling.media.text_files import read_text
+from groundling.progress import say
 
 SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 
+_ROLLING_LINES = 4  # the most that broadcast captions keep on screen
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3})\d{0,6})?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*[-\u2013\u2014]{{1,3}} ?>\s*{_TIME}(?!\d)")
 _WORD_TIME = re.compile(r"<\d[\d:.]{4,16}>")
@@ -24,6 +28,12 @@ class Cue(NamedTuple):
     start: float
     end: float
     text: str
+
+
+class _Shown(NamedTuple):
+    start: float
+    end: float
+    lines: list[str]
 
 
 def read_subtitles(path: str | PathLike) -> list[Cue]:
@@ -41,22 +51,33 @@ def read_subtitles(path: str | PathLike) -> list[Cue]:
     except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError) as error:
         raise GroundlingError(f"Cannot read {path}: it is not sound subtitles.") from error
 
-    cues = []
-    # Automatic captions time each word, and roll up: a cue repeats the last line of the one before.
-    rolling, shown = bool(_WORD_TIME.search(content)), ""
+    shown = []
     for event in sorted(events, key=lambda event: event.start):
-        if event.is_comment:
-            continue
         lines = list(filter(None, map(plain_speech, re.split(r"\\[Nn]", event.text))))
-        text = " ".join(lines[1:] if rolling and lines[:1] == [shown] else lines)
-        shown = lines[-1] if lines else ""
         if event.end < event.start:
-            raise GroundlingError(
-                f"{path}: the cue at {event.start / 1000:g} s ends before it starts."
-            )
-        if text:
-            cues.append(Cue(event.start / 1000, event.end / 1000, text))
-    return cues
+            say(f"Skipped a cue of {path}: at {event.start / 1000:g} s, it ends before it starts.")
+        elif lines and not event.is_comment:
+            shown.append(_Shown(event.start / 1000, event.end / 1000, lines))
+    return list(_unrolled(shown, times_words=bool(_WORD_TIME.search(content))))
+
+
+def _unrolled(shown: list[_Shown], times_words: bool) -> Iterator[Cue]:
+    """Each line once, when it is first shown.
+
+    Automatic and live captions roll up: a cue begins with the last lines of the one before.
+    """
+    repeats = [0] + [_repeated_lines(before, cue) for before, cue in pairwise(shown)]
+    # One cue that repeats another is just speech. Rolling shows in much of a file.
+    rolled = sum(0 < count < len(cue.lines) for count, cue in zip(repeats, shown, strict=False))
+    is_rolling = times_words or rolled >= len(shown) / 5
+    for count, (start, end, lines) in zip(repeats, shown, strict=False):
+        if new := lines[count:] if is_rolling else lines:
+            yield Cue(start, end, " ".join(new))
+
+
+def _repeated_lines(before: _Shown, cue: _Shown) -> int:
+    counts = range(min(len(before.lines), len(cue.lines), _ROLLING_LINES), 0, -1)
+    return next((count for count in counts if before.lines[-count:] == cue.lines[:count]), 0)
 
 
 def plain_speech(line: str) -> str:
@@ -75,17 +96,18 @@ def _bare_cues(content: str, path: Path) -> str:
     in_cue = after_gap = gap_above = False
     above = ""  # the last line of text
     for number, line in enumerate(content.replace("\ufeff", "").split("\n"), 1):
-        if timing := _TIMING.match(line):
-            if in_cue and _is_name(above, gap_above, gap_below=after_gap):
-                cues[-1].pop()
+        timing = _TIMING.match(line)
+        starts_cue = timing or re.match(r"\s*-?\d[\d:.,\s]{0,30}-->", line)
+        if starts_cue and in_cue and _is_name(above, gap_above, gap_below=after_gap):
+            cues[-1].pop()
+        if timing:
             cues.append(
                 [f"{_srt_time(*timing.groups()[:4])} --> {_srt_time(*timing.groups()[4:])}"]
             )
             in_cue, above = True, ""
-        elif re.match(r"\s*-?\d[\d:.,\s]{0,30}-->", line):
-            raise GroundlingError(
-                f"{path}, line {number}: cannot make out the times {line[:60]!r}."
-            )
+        elif starts_cue:
+            say(f"Skipped {path}, line {number}: cannot make out the times {line[:60]!r}.")
+            in_cue = False
         elif re.match(r"(NOTE|STYLE|REGION|WEBVTT)(\s|$)", line) and after_gap:
             in_cue = False
         elif in_cue and line.strip():
