@@ -153,8 +153,7 @@ def local_labels(labelling, tmp_path_factory):
 
 
 def answers(out):
-    journal = out / ".groundling/answers.jsonl"
-    return journal.read_text().count("\n") if journal.exists() else 0
+    return len(list(out.glob(".groundling/pictures/*/*")))
 
 
 def test_local_ray_gives_the_same_labels_and_stays_on_loopback(

@@ -21,13 +21,15 @@ from groundling.export.pictures import Label, Picture, inside
 CLASSES = ["ship", "no", "1.5", "café <b> & 'co'", '"a": #b']
 
 
-def picture(stem, size, *labels):
-    return Picture(stem, "", "", *size, labels=labels, file=f"{stem}.png", stem=stem)
+def picture(id, stem, size, *labels):
+    return Picture(stem, "", "", *size, labels=labels, file=f"{stem}.png", stem=stem, id=id)
 
 
 PAIR = [
-    picture("a", (200, 100), Label("ship", (20, 10, 60, 50), 0.9), Label("no", (0, 0, 9, 9), 0.5)),
-    picture("empty", (50, 70)),
+    picture(
+        1, "a", (200, 100), Label("ship", (20, 10, 60, 50), 0.9), Label("no", (0, 0, 9, 9), 0.5)
+    ),
+    picture(2, "empty", (50, 70)),
 ]
 
 
@@ -122,7 +124,9 @@ def datasets(draw):
     for number in range(draw(st.integers(1, 3))):
         size = draw(st.tuples(st.integers(1, 300), st.integers(1, 300)))
         labels = st.builds(Label, st.sampled_from(CLASSES), boxes(*size), st.floats(0, 1))
-        pictures.append(picture(f"p{number}", size, *draw(st.lists(labels, max_size=4))))
+        pictures.append(
+            picture(number + 1, f"p{number}", size, *draw(st.lists(labels, max_size=4)))
+        )
     return pictures
 
 

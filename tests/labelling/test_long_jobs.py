@@ -2,7 +2,6 @@ import os
 import subprocess
 import sys
 import weakref
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from labelling.painted import PaintModel, contents, painted, write_table
 from groundling import GroundlingError
 from groundling.labelling.labeller import MAX_FRAMES, labelling_model
 from groundling.labelling.run import label
-from groundling.labelling.stored import working_in
+from groundling.labelling.store import working_in
 from groundling.media.photos import open_photo
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs fork and resource limits")
@@ -26,7 +25,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 
 
 def python(*arguments):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent.parent)}
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     command = [sys.executable, *map(str, arguments)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-2000:]
@@ -49,7 +48,7 @@ def test_finished_work_is_not_done_again(table, out, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         label(table, out, model=Interrupted())
     label(table, out, model=(resumed := PaintModel()))
-    assert resumed.asked == [["dog"]]
+    assert resumed.asked == [["dog", "ship"]]
     label(table, tmp_path / "unbroken", model=PaintModel())
     assert contents(out) == contents(tmp_path / "unbroken")
 

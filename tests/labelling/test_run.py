@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tarfile
+from pathlib import Path
 
 import av
 import numpy as np
@@ -42,7 +43,7 @@ def test_captions_become_boxes_and_bad_files_are_listed(table, out, model):
         "b.png": [("dog", [150, 60, 200, 100]), ("ship", [0, 0, 30, 30])],
         "empty.png": [],
     }
-    assert model.asked == [["ship"], ["dog", "ship"], ["dog"]]
+    assert model.asked == [["dog", "ship"]] * 3
     (corrupt,) = lines(out / "skipped.jsonl")
     assert corrupt["name"] == "corrupt.png" and "truncated" in corrupt["reason"]
     assert label(table.with_name("more.csv"), out, model=model).skipped == 1
@@ -84,7 +85,7 @@ def test_a_cue_labels_only_the_frames_that_show_its_thing(tmp_path, out, model):
     assert "the clip lasts 6 s" in lines(out / "skipped.jsonl")[0]["reason"]
 
     write_clip(data / "clip.mp4", [painted()] * 24)
-    assert label(data, out, model=model).boxes == 0
+    assert label(data, out, model=model, prune=True).boxes == 0
 
 
 def test_a_long_clip_without_cues_is_sampled_throughout(tmp_path, out, model):
@@ -154,8 +155,8 @@ def test_every_source_gets_its_own_file_inside_the_folder(tmp_path, out, model):
 @pytest.mark.parametrize(("groups", "held_out"), [(1, 0), (2, 1), (10, 2)])
 def test_the_split_keeps_groups_together(tmp_path, out, model, groups, held_out):
     rows = [(f"{group}-{n}.png", "a ship", group) for group in range(groups) for n in range(3)]
-    for name, _, _ in rows:
-        painted().save(tmp_path / name)
+    for left, (name, _, _) in enumerate(rows):
+        painted(ship=(left, 0, 50, 50)).save(tmp_path / name)
     table = write_table(tmp_path / "captions.csv", rows, ("file_name", "text", "group"))
     settings = yaml.safe_load(label(table, out, model=model, format="yolo").path.read_text())
     train, val = ({x.name[0] for x in out.glob(f"{side}/images/*")} for side in ("train", "val"))
@@ -172,10 +173,11 @@ def test_another_format_only_exports_again(table, out, model):
 
 def test_changes_never_leave_stale_labels(table, out, model, tmp_path):
     def matches_a_fresh_run(name, **options):
-        for folder, formats in (out, ["coco"]), (tmp_path / name, ["yolo", "coco"]):
-            for format in formats:
-                label(table, folder, model=PaintModel(), format=format, **options)
-        return contents(out) == contents(tmp_path / name)
+        fresh = labelled(table, tmp_path / name, PaintModel(), **options)
+        is_same = labelled(table, out, PaintModel(), reset=True, prune=True, **options) == fresh
+        lines = [line for path in out.glob("*/labels/*") for line in path.read_text().splitlines()]
+        has_all_images = len(list(out.glob("*/images/*"))) == len(fresh)
+        return is_same and has_all_images and len(lines) == sum(map(len, fresh.values()))
 
     label(table, out, model=model, format="yolo")
     photo = table.with_name("a.png")
@@ -218,7 +220,7 @@ def test_a_users_corrections_and_additions_survive(table, out, model):
         label(table, out, model=model, format="yolo", classes="dog")
     assert (out / "data.yaml").read_bytes() == before["data.yaml"]
     table.with_name("b.png").unlink()
-    label(table, out, model=model, format="yolo")
+    label(table, out, model=model, format="yolo", prune=True)
     assert corrected.read_text() == corrected.with_name("mine.txt").read_text() == "mine"
 
 
@@ -248,12 +250,52 @@ def test_bad_options_are_refused(table, out, model, options, problem):
     assert not out.exists()
 
 
-def test_a_later_releases_run_is_left_alone(table, out, model):
-    label(table, out, model=model)
-    run = out / ".groundling/run.jsonl"
-    run.write_text(run.read_text().replace('"format_version": 1', '"format_version": 2'))
-    with pytest.raises(GroundlingError, match="Upgrade groundling"):
-        label(table, out, model=model)
+def test_every_class_is_searched_for_whatever_the_caption_says(tmp_path, out, model):
+    painted(ship=(20, 10, 60, 50)).save(tmp_path / "a.png")
+    table = write_table(tmp_path / "captions.csv", [("a.png", "A sunny day at the harbour")])
+    assert labelled(table, out, model, classes="ship") == {"a.png": [("ship", [20, 10, 60, 50])]}
+
+
+def test_a_run_says_how_many_mentions_went_unfound(table, out, model, capsys):
+    summary = label(table, out, model=model)
+    assert (summary.mentions, summary.unfound) == (4, 1)
+    assert "1 of the captions' 4 mentions were not found: dog 1 of 2." in capsys.readouterr().err
+
+
+def test_a_folders_caption_table_is_read_with_classes_too(table, out, model):
+    label(table.parent, out, model=model, classes="ship", format="jsonl")
+    assert lines(out / "labels.jsonl")[0]["captions"] == ["a ship"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file name that is not UTF-8")
+def test_one_odd_file_does_not_stop_the_rest(tmp_path, out, model):
+    (data := tmp_path / "data").mkdir()
+    (data / "a.jpg").mkdir()
+    for left, name in enumerate(["a.webp", "a.jpg/b.png", os.fsdecode(b"caf\xe9.png")]):
+        painted(ship=(left, 10, 60, 50)).save(data / name)
+    painted((70_000, 30), ship=(20, 10, 60, 20)).save(data / "wide.tif")
+    found = labelled(data, out, model, classes="ship")
+    assert sorted(found) == ["a.jpg/b.png", "a.webp", "caf%E9.png", "wide.tif"]
+    assert all(Image.open(out / x["file_name"]) for x in lines(out / "labels.jsonl"))
+    label(data, out, model=model, format="voc")
+    assert len(list(out.glob("JPEGImages/*"))) == len(list(out.glob("Annotations/*"))) == 3
+    assert [each["name"] for each in lines(out / "skipped.jsonl")] == ["wide.tif"]
+
+
+def test_every_page_of_a_stack_is_a_picture(tmp_path, out, model):
+    first, second = painted(ship=(20, 10, 60, 50)), painted(ship=(90, 10, 130, 50))
+    first.save(tmp_path / "scan.tif", save_all=True, append_images=[second])
+    found = labelled(tmp_path / "scan.tif", out, model, classes="ship")
+    assert [boxes[0][1][0] for boxes in found.values()] == [20, 90]
+
+
+def test_torchvision_loads_the_voc_export(table, tmp_path, model):
+    datasets = pytest.importorskip("torchvision.datasets")
+    label(table, tmp_path / "VOCdevkit/VOC2012", model=model, format="voc")
+    image, target = (voc := datasets.VOCDetection(tmp_path, image_set="trainval"))[0]
+    assert len(voc) == 3 and image.size == (200, 100)
+    assert Image.open(voc.images[0]).format == "JPEG"
+    assert target["annotation"]["filename"] == Path(voc.images[0]).name
 
 
 def test_the_command_labels_real_photos_as_find_does(photos, real_model, tmp_path, out):

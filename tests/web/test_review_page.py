@@ -3,33 +3,25 @@ import shutil
 from pathlib import Path
 
 import pytest
-from PIL import Image
+from labelling.painted import scripted_run
 from playwright.sync_api import expect
 
 import groundling
-from groundling.export.pictures import Alternative, Label, Picture
-from groundling.labelling.stored import write_run
-from groundling.media.photos import open_photo
 from groundling.web.app import make_app
 
 MARKUP = "<img src=x onerror=alert(1)>"
-RUNNERS_UP = (Alternative((100, 10, 140, 40), 0.3), Alternative((150, 50, 190, 90), 0.2))
-LABELS = (
-    Label("sure", (10, 10, 30, 30), 0.9),
-    Label("wrong", (40, 10, 60, 30), 0.1),
-    Label("misplaced", (10, 50, 50, 80), 0.4, RUNNERS_UP),
-    Label("fine", (60, 50, 90, 90), 0.6),
-)
+LABELS = [
+    ("sure", (10, 10, 30, 30), 0.9),
+    ("wrong", (40, 10, 60, 30), 0.1),
+    ("misplaced", (10, 50, 50, 80), 0.4),
+    ("misplaced", (100, 10, 140, 40), 0.03),
+    ("misplaced", (150, 50, 190, 90), 0.02),
+    ("fine", (60, 50, 90, 90), 0.6),
+]
 
 
 def make_run(folder, labels=LABELS):
-    """A run of one photo with known boxes."""
-    photo = folder / "photo.png"
-    Image.new("RGB", (200, 100), "teal").save(photo)
-    names = {"captions": (f"A caption {MARKUP}",), "file": "photo.png", "stem": "photo"}
-    picture = Picture(MARKUP, str(photo), open_photo(photo).digest, 200, 100, labels, **names)
-    write_run(folder / "run", [label.name for label in LABELS], [picture], [])
-    return folder / "run"
+    return scripted_run(folder, [labels], f"A caption {MARKUP}")
 
 
 def shows(page, name, position):
@@ -100,21 +92,10 @@ def test_names_stay_text_in_a_narrow_window(page, serving, tiny_model, tmp_path)
     page.set_viewport_size({"width": 340, "height": 700})
     with serving(make_app(tiny_model, make_run(tmp_path))) as client:
         page.goto(f"{client.address}/review")
-        expect(page.locator("#source")).to_have_text(MARKUP)
+        expect(page.locator("#source")).to_have_text("0.png")
         expect(page.locator("#captions")).to_have_text(f"A caption {MARKUP}")
         expect(page.locator("img[src=x]")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 340
-
-
-def test_a_changed_photo_is_named_and_not_shown(page, serving, tiny_model, tmp_path):
-    run = make_run(tmp_path)
-    Image.new("RGB", (200, 100), "red").save(tmp_path / "photo.png")
-    with serving(make_app(tiny_model, run)) as client:
-        page.goto(f"{client.address}/review")
-        expect(page.locator("#status.error")).to_contain_text("changed after it was labelled")
-        expect(page.locator("#stage")).to_be_hidden()
-        page.keyboard.press("ArrowRight")
-        shows(page, "misplaced", 2)
 
 
 def test_no_run_and_an_empty_run_say_so(page, serving, client, tiny_model, tmp_path):

@@ -1,4 +1,4 @@
-"""`groundling label`."""
+"""`groundling label` and `groundling export`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,12 +8,17 @@ import typer
 import groundling
 from groundling.cli import options
 
+Format = Annotated[
+    str | None,
+    typer.Option(help="coco, yolo, voc, label-studio or jsonl; else the run's own, at first coco."),
+]
+
 
 def label(
     data: options.Data,
     out: Annotated[Path, typer.Option(help="The folder to write; the same one resumes.")],
     model: options.ModelName = None,
-    format: Annotated[str, typer.Option(help="coco, yolo, voc, label-studio or jsonl.")] = "coco",
+    format: Format = None,
     classes: Annotated[
         list[str] | None,
         typer.Option(
@@ -34,6 +39,13 @@ def label(
     backbone: options.Backbone = None,
     detr: options.Detr = True,
     runtime: options.Runtime = None,
+    prune: Annotated[
+        bool,
+        typer.Option("--prune", help="Remove the pictures that DATA lacks, and their decisions."),
+    ] = False,
+    reset: Annotated[
+        bool, typer.Option("--reset", help="Forget the options that the run remembers.")
+    ] = False,
 ) -> None:
     """Turn captioned photos and clips into a detection dataset."""
     summary = groundling.label(
@@ -49,5 +61,18 @@ def label(
         file_column=file_column,
         backbones=options.backbone_names(backbone, detr),
         runtime=runtime,
+        prune=prune,
+        reset=reset,
     )
     print(summary.path)
+
+
+def export(
+    run: Annotated[Path, typer.Argument(help="A folder that `groundling label` wrote.")],
+    format: Format = None,
+    out: Annotated[Path | None, typer.Option(help="The folder to write; else the run's.")] = None,
+) -> None:
+    """Write a labelling run, with its decisions, in a dataset format."""
+    from groundling.labelling.review import Review
+
+    print(Review(run).export(format, out))

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -17,36 +18,36 @@ from groundling.export.pictures import Label, Picture, inside
 
 Pictures = Callable[[], Iterator[Picture]]  # starts a new pass over them
 File = tuple[str, Iterable[str]]  # a path in the export, and its text in pieces
+Names = Sequence[str | None]  # the classes by id, with None for an id that is no longer used
 
-SPLITS = ("train", "val")
+SPLITS = ("train", "val", "test")
 
 
 class Format(NamedTuple):
     main: str  # the file that a user gives to the other tool
     beside: tuple[str, ...]  # every other file and folder at the top of the export
     image_path: Callable[[Picture], str]
-    files: Callable[[Pictures, Sequence[str]], Iterator[File]]  # all but the images
+    files: Callable[[Pictures, Names], Iterator[File]]  # all but the images
 
 
-def coco(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
-    ids = {name: number for number, name in enumerate(classes, 1)}
-    categories = ({"id": ids[name], "name": name, "supercategory": ""} for name in classes)
+def coco(pictures: Pictures, classes: Names) -> Iterator[File]:
+    ids = {name: number for number, name in enumerate(classes, 1) if name}
+    categories = ({"id": id, "name": name, "supercategory": ""} for name, id in ids.items())
     images = (
-        {"id": number, "file_name": picture.file, **_about(picture)}
-        for number, picture in enumerate(pictures(), 1)
+        {"id": picture.id, "file_name": picture.file, **_about(picture)} for picture in pictures()
     )
     annotation_ids = count(1)
     annotations = (
         {
             "id": next(annotation_ids),
-            "image_id": number,
+            "image_id": picture.id,
             "category_id": ids[label.name],
             "bbox": [x1, y1, x2 - x1, y2 - y1],
             "area": (x2 - x1) * (y2 - y1),
             "iscrowd": 0,
             "score": label.score,
         }
-        for number, picture in enumerate(pictures(), 1)
+        for picture in pictures()
         for label, (x1, y1, x2, y2) in _boxes(picture)
     )
 
@@ -61,26 +62,51 @@ def coco(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
     yield "annotations.json", text()
 
 
-def yolo(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
-    ids, splits = {name: number for number, name in enumerate(classes)}, set()
+def yolo(pictures: Pictures, classes: Names) -> Iterator[File]:
+    ids, splits = {name: number for number, name in enumerate(classes) if name}, set()
     for picture in pictures():
         splits.add(picture.split)
-        lines = [
-            f"{ids[label.name]} {_yolo_box(box, picture.width, picture.height)}\n"
-            for label, box in _boxes(picture)
-        ]
-        yield f"{picture.split}/labels/{picture.stem}.txt", lines
-    # With no `path`, folders are found from this file, so the export can be moved. A single group
-    # cannot be split, and trainers refuse an empty folder.
-    folders = {split: f"{split if split in splits else 'train'}/images" for split in SPLITS}
-    settings = {**folders, "nc": len(classes), "names": list(classes)}
-    yield "data.yaml", [yaml.safe_dump(settings, sort_keys=False)]
+        yield f"{picture.split}/labels/{picture.stem}.txt", yolo_lines(picture, ids)
+    # With no `path`, folders are found from this file, so the export can be moved. Trainers need
+    # both "train" and "val", and refuse an empty folder, so another stands in for a missing one.
+    folders = {split: f"{split}/images" for split in SPLITS if split in splits}
+    stand_ins = list(folders.values()) or ["train/images"]
+    names = [name or f"unused-{number}" for number, name in enumerate(classes)]
+    settings = {"train": stand_ins[0], "val": stand_ins[-1], **folders, "nc": len(names)}
+    yield "data.yaml", [yaml.safe_dump({**settings, "names": names}, sort_keys=False)]
 
 
-def voc(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
+def yolo_lines(picture: Picture, ids: Mapping[str, int]) -> list[str]:
+    return [
+        f"{ids[label.name]} {_yolo_box(box, picture.width, picture.height)}\n"
+        for label, box in _boxes(picture)
+    ]
+
+
+def is_yolo_labels(path: str) -> bool:
+    return bool(re.fullmatch(rf"({'|'.join(SPLITS)})/labels/[^/]+\.txt", path))
+
+
+def read_yolo(text: str, picture: Picture, names: Mapping[int, str]) -> list[tuple[str, Box]]:
+    """A label file's classes and xyxy pixel boxes."""
+    found = []
+    for line in filter(str.strip, text.splitlines()):
+        try:
+            number, x, y, width, height = map(float, line.split())
+            name = names[int(number)]
+        except (ValueError, KeyError, OverflowError):
+            raise GroundlingError(f"'{line[:60]}' is not a known class id and a box.") from None
+        x1, x2 = ((x + side * width / 2) * picture.width for side in (-1, 1))
+        y1, y2 = ((y + side * height / 2) * picture.height for side in (-1, 1))
+        found.append((name, (x1, y1, x2, y2)))
+    return found
+
+
+def voc(pictures: Pictures, classes: Names) -> Iterator[File]:
+    stems: dict[str, list[str]] = {split: [] for split in SPLITS}
     for picture in pictures():
         root = ElementTree.Element("annotation")
-        _add(root, folder="JPEGImages", filename=_flat_name(picture))
+        _add(root, folder="JPEGImages", filename=f"{picture.stem}.jpg")
         size = ElementTree.SubElement(root, "size")
         _add(size, width=picture.width, height=picture.height, depth=3)
         for label, box in _boxes(picture):
@@ -92,22 +118,24 @@ def voc(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
                 ElementTree.SubElement(thing, "bndbox"), xmin=x1 + 1, ymin=y1 + 1, xmax=x2, ymax=y2
             )
         yield f"Annotations/{picture.stem}.xml", [_xml(root)]
-    for split in SPLITS:
-        stems = (f"{picture.stem}\n" for picture in pictures() if picture.split == split)
-        yield f"ImageSets/Main/{split}.txt", stems
+        stems[picture.split].append(f"{picture.stem}\n")
+    for split, listed in stems.items():
+        if listed or split != "test":
+            yield f"ImageSets/Main/{split}.txt", listed
+    yield "ImageSets/Main/trainval.txt", stems["train"] + stems["val"]
 
 
-def label_studio(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
+def label_studio(pictures: Pictures, classes: Names) -> Iterator[File]:
     yield "label-studio.json", _json_array(map(_label_studio_task, pictures()))
     view = ElementTree.Element("View")
     ElementTree.SubElement(view, "Image", name="image", value="$image")
     labels = ElementTree.SubElement(view, "RectangleLabels", name="label", toName="image")
-    for name in classes:
+    for name in filter(None, classes):
         ElementTree.SubElement(labels, "Label", value=name)
     yield "label-studio.xml", [_xml(view)]
 
 
-def json_lines(pictures: Pictures, classes: Sequence[str]) -> Iterator[File]:
+def json_lines(pictures: Pictures, classes: Names) -> Iterator[File]:
     def line(picture: Picture) -> str:
         objects = [{"class": x.name, "box": box, "score": x.score} for x, box in _boxes(picture)]
         about = {"file_name": _in_images(picture), **_about(picture)}
@@ -162,7 +190,8 @@ def _boxes(picture: Picture) -> list[tuple[Label, Box]]:
 
 def _about(picture: Picture) -> dict[str, Any]:
     in_clip = {} if picture.time is None else {"time": picture.time, "frame": picture.frame}
-    return {"width": picture.width, "height": picture.height, "source": picture.source, **in_clip}
+    size = {"width": picture.width, "height": picture.height}
+    return {**size, "source": picture.source, "split": picture.split, **in_clip}
 
 
 def _json_array(values: Iterable[object]) -> Iterator[str]:
@@ -194,7 +223,7 @@ FORMATS = {
     "coco": Format("annotations.json", ("images",), _in_images, coco),
     "yolo": Format("data.yaml", SPLITS, lambda p: f"{p.split}/images/{_flat_name(p)}", yolo),
     "voc": Format(
-        "Annotations", ("ImageSets", "JPEGImages"), lambda p: f"JPEGImages/{_flat_name(p)}", voc
+        "Annotations", ("ImageSets", "JPEGImages"), lambda p: f"JPEGImages/{p.stem}.jpg", voc
     ),
     "label-studio": Format(
         "label-studio.json", ("label-studio.xml", "images"), _in_images, label_studio

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from urllib.parse import quote
 
 from groundling.datasets.example import Skipped
 from groundling.export.drawing import COLOURS
-from groundling.export.formats import File
+from groundling.export.formats import File, Names
 from groundling.export.pages import render_page
 from groundling.export.pictures import Picture
 
@@ -15,24 +16,23 @@ PAGE_LENGTH = 60
 
 
 def gallery(
-    picture_at: Callable[[int], Picture],
+    pictures: Iterator[Picture],
     total: int,
-    classes: Sequence[str],
+    classes: Names,
     image_path: Callable[[Picture], str],
     skipped: Sequence[Skipped],
 ) -> Iterator[File]:
-    """Pages of `total` pictures, in the order of `picture_at`."""
+    """Pages of `total` pictures, in the order given."""
     colours = {name: COLOURS[index % len(COLOURS)] for index, name in enumerate(classes)}
     pages = max(1, math.ceil(total / PAGE_LENGTH))
     for page in range(1, pages + 1):
-        positions = range((page - 1) * PAGE_LENGTH, min(page * PAGE_LENGTH, total))
         # Steps that grow tenfold reach any page of a large run in a few clicks.
         near = {page + sign * 10**power for sign in (-1, 1) for power in range(6)}
         linked = sorted(other for other in {1, page, pages, *near} if 1 <= other <= pages)
         html = render_page(
             "gallery.html",
             root="" if page == 1 else "../",
-            pictures=[(each, quote(image_path(each))) for each in map(picture_at, positions)],
+            pictures=[(each, quote(image_path(each))) for each in islice(pictures, PAGE_LENGTH)],
             colours=colours,
             total=total,
             page=page,

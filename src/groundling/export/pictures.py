@@ -1,5 +1,6 @@
 """A labelled picture, which is what every dataset format is written from."""
 
+import hashlib
 import io
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,11 @@ from typing import Any, NamedTuple
 from PIL import ExifTags, Image
 
 from groundling.boxes import Box
-from groundling.datasets.example import Source
-from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
-from groundling.media.photos import Photo
+from groundling.media.photos import Photo, open_photo
 
 KEPT_SUFFIXES = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}  # what every tool reads
+MAX_JPEG_SIDE = 65_500
 
 
 class Alternative(NamedTuple):
@@ -43,7 +43,7 @@ class Picture:
     """A photo, or one frame of a clip, with its labels."""
 
     source: str  # as the dataset calls the photo or clip
-    path: str  # the file that holds it, absolute
+    path: str  # the original file, where it last was
     digest: str  # `Photo.digest` when it was labelled
     width: int  # as displayed
     height: int
@@ -56,7 +56,11 @@ class Picture:
     frame: int | None = None
     file: str = ""  # its copy's name in an export: relative, safe and unique
     stem: str = ""  # the same without folders or suffix, for formats that allow none
-    split: str = "train"  # or "val"
+    split: str = "train"  # or "val" or "test"
+    fingerprint: str = ""  # the same for photos that look the same, whatever else their files hold
+    copy: str = ""  # the run's own copy, a JPEG or PNG file that is named by its hash
+    id: int = 0  # in its run, from 1
+    is_done: bool = False  # a person accepted it as complete
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Picture":
@@ -75,25 +79,38 @@ class Picture:
 
     def open(self) -> Photo:
         """The pixels that were labelled."""
-        source = Source(Path(self.path), self.source, self.time, self.time, self.member)
-        (frame,) = read_frames(source, 1)
-        if frame.photo.digest != self.digest:
-            raise GroundlingError(f"{self.source} changed after it was labelled. Label it again.")
-        return frame.photo
+        return open_photo(read_copy(Path(self.copy)), name=self.source)
 
-    def image_bytes(self) -> bytes:
-        """The content of `file`: the original where every tool shows it as we do."""
-        photo, kind = self.open(), KEPT_SUFFIXES[Path(self.file).suffix.lower()]
-        if self.time is None:
-            offset, length = self.member or (0, -1)
-            with Path(self.path).open("rb") as file:
-                file.seek(offset)
-                original = file.read(length)
-            if _is_plain(original, kind):
-                return original
-        encoded = io.BytesIO()
-        photo.pixels().save(encoded, kind, quality=95)
-        return encoded.getvalue()
+    def image_bytes(self, suffix: str) -> bytes:
+        """The content of a file with this suffix."""
+        kind = KEPT_SUFFIXES[suffix.lower()]
+        if kind == KEPT_SUFFIXES[Path(self.copy).suffix]:
+            return read_copy(Path(self.copy))
+        if kind == "JPEG" and max(self.width, self.height) > MAX_JPEG_SIDE:
+            raise GroundlingError(f"a JPEG file cannot be over {MAX_JPEG_SIDE:,} pixels a side")
+        return _encoded(self.open(), kind)
+
+
+def read_copy(path: Path) -> bytes:
+    content = path.read_bytes() if path.is_file() else b""
+    if hashlib.sha256(content).hexdigest() != path.stem:
+        raise GroundlingError(
+            "The run's copy of this picture is damaged or missing. Label the original again."
+        )
+    return content
+
+
+def portable_image(photo: Photo, original: bytes | None, suffix: str) -> bytes:
+    """A JPEG or PNG file that every tool shows as we do: the `original`, if that is one."""
+    kind = KEPT_SUFFIXES.get(suffix.lower(), "JPEG")
+    if original and _is_plain(original, kind):
+        return original
+    return _encoded(photo, "PNG" if max(photo.size) > MAX_JPEG_SIDE else kind)
+
+
+def one_line(text: str) -> str:
+    """On one line, and without the control characters that XML cannot hold."""
+    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
 
 
 def inside(box: Box, width: int, height: int) -> Box:
@@ -108,6 +125,12 @@ def inside(box: Box, width: int, height: int) -> Box:
 
     (x1, x2), (y1, y2) = edges(box[0], box[2], width), edges(box[1], box[3], height)
     return x1, y1, x2, y2
+
+
+def _encoded(photo: Photo, kind: str) -> bytes:
+    encoded = io.BytesIO()
+    photo.pixels().save(encoded, kind, quality=95)
+    return encoded.getvalue()
 
 
 def _is_plain(content: bytes, kind: str) -> bool:

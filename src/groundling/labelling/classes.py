@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from groundling.errors import GroundlingError
+from groundling.export.pictures import one_line
 from groundling.language import Request, find_phrases, lemma, parse_expression, vocabulary
 
 Classes = str | Sequence[str] | Mapping[str, str]
@@ -31,7 +32,7 @@ class Question:
     """One thing to look for in a picture."""
 
     text: str  # what the model is asked
-    name: str  # the class that its boxes get
+    name: str  # what its boxes are called: the first text of its class
     is_mentioned: bool = False
     count: int | None = None  # how many the caption speaks of, if it says
 
@@ -50,13 +51,13 @@ def mentions(caption: str) -> list[Mention]:
                     settings.add(landmark.span)
     return [
         Mention(
-            _printable(phrase.name),
+            one_line(phrase.name),
             phrase.subject,
             _count(phrase),
             phrase.span in settings,
         )
         for phrase in phrases
-        if _printable(phrase.name)
+        if one_line(phrase.name)
         and phrase.head not in vocabulary.STAND_INS
         and phrase.span not in absent
         and caption[: phrase.span[0]].lower().split()[-1:] != ["no"]
@@ -71,7 +72,7 @@ def _count(phrase: Request) -> int | None:
 
 @lru_cache(maxsize=4096)
 def every_instance_of(text: str) -> Request:
-    return replace(parse_expression(text), bare=True, count=None)
+    return replace(parse_expression(text), bare=True, every=True, count=None)
 
 
 class ClassList:
@@ -93,7 +94,7 @@ class ClassList:
             listed = ",".join([classes] if isinstance(classes, str) else classes).split(",")
             pairs = [(x.partition("=")[0], x.split("=", 1)[-1]) for x in listed if x.strip()]
         names: dict[str, str] = {}
-        for text, name in (map(_printable, pair) for pair in pairs):
+        for text, name in (map(one_line, pair) for pair in pairs):
             if not text or not name:
                 raise GroundlingError(f"'{text}={name}' must have the form NAME or NAME=NEW_NAME.")
             if names.setdefault(text, name) != name:
@@ -116,18 +117,20 @@ class ClassList:
         return cls(names, are_chosen=False), settings
 
     def questions(self, captions: Sequence[Sequence[Mention]]) -> list[Question]:
-        """The classes that a picture's captions mention; or all of them, if it has none."""
-        if not captions:
-            return [Question(text, name) for text, name in self.names.items()]
+        """Every class, and what a picture's captions say of it."""
         counts: dict[str, list[float]] = {}  # for each caption, as "a dog and two dogs" are three
         for number, caption in enumerate(captions):
             for mention in caption:
                 for text in self._asked_by(mention):
                     said = counts.setdefault(text, [0] * len(captions))
                     said[number] += mention.count or math.inf
+        most = {text: max(said) for text, said in counts.items()}
+        stated = {text: int(count) for text, count in most.items() if count < math.inf}
+        # A class goes by its first text, so that a new name for it changes no question.
+        first = {name: text for text, name in reversed(self.names.items())}
         return [
-            Question(text, self.names[text], True, None if math.inf in said else int(max(said)))
-            for text, said in sorted(counts.items())
+            Question(text, first[name], text in counts, stated.get(text))
+            for text, name in self.names.items()
         ]
 
     def _asked_by(self, mention: Mention) -> list[str]:
@@ -150,8 +153,3 @@ class ClassList:
 
 def _lemmas(text: str) -> set[str]:
     return set(map(lemma, text.split()))
-
-
-def _printable(text: str) -> str:
-    """On one line, and without the control characters that XML cannot hold."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())

@@ -1,85 +1,127 @@
-"""Answers into a dataset's pictures: each frame once, with a file name of its own and a split."""
+"""The pictures that one run of `label` found, into those that the store holds already."""
 
+import json
 import pickle
-import re
 import sqlite3
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import PurePosixPath, PureWindowsPath
 
 from groundling.backbones.cache import digest
-from groundling.export.pictures import KEPT_SUFFIXES, Picture
+from groundling.export.pictures import Picture
+from groundling.labelling.naming import claim_names, free_names
 from groundling.labelling.rule import distinct
+from groundling.labelling.splits import assign_splits
+from groundling.labelling.store import Db, Store, insert, one, update
+from groundling.labelling.suggestions import Suggester
+from groundling.streams import batched
 
-VALIDATION_SHARE = 0.2  # of the groups
-MAX_NAME_BYTES = 200  # file systems allow 255, and a suffix or two follows
+PICTURES_A_TRANSACTION = 200  # a review that is open waits for no more than these
+
+# A stored picture is known by its content, so that neither its name nor its folder matters.
+_SAME_CONTENT = """
+    select id from pictures where fingerprint = :fingerprint
+    union all select id from pictures where digest = :digest and frame is :frame
+    union all select id from pictures where copy = :copy and :frame is null
+"""
+_SAME_NAME_AND_CONTENT = """
+    select id from pictures indexed by pictures_by_source where source = :source and frame is :frame
+    and (fingerprint = :fingerprint or digest = :digest)
+"""
 
 
 class Collection:
-    def __init__(self, scratch: sqlite3.Connection) -> None:
-        self.db = scratch
-        self.db.executescript("""
-            create table pictures (identity unique, lot, picture);
-            create table names (name primary key);
-        """)
+    def __init__(self, store: Store, scratch: sqlite3.Connection) -> None:
+        self.store, self.scratch = store, scratch
+        scratch.execute("create table found (identity unique, id unique, picture)")
 
     def add(self, picture: Picture) -> None:
         """Cues that overlap may both have taken a frame. It gets the labels of both."""
-        identity = digest(ascii(picture.source), picture.frame)
-        query = "select picture from pictures where identity = ?"
-        if row := self.db.execute(query, [identity]).fetchone():
-            first: Picture = pickle.loads(row[0])
-            picture = replace(
-                first,
-                labels=distinct(first.labels + picture.labels),
-                captions=tuple(dict.fromkeys(first.captions + picture.captions)),
-                unfound=tuple(dict.fromkeys(first.unfound + picture.unfound)),
-            )
-        else:
-            picture = self._named(picture, identity)
-        self.db.execute(
-            "insert into pictures values (?1, ?2, ?3) on conflict do update set picture = ?3",
-            (identity, _lot(picture), pickle.dumps(picture)),
+        identity = digest(picture.source, picture.frame, picture.fingerprint)
+        if stored := one(self.scratch, "select picture from found where identity = ?", identity):
+            first: Picture = pickle.loads(stored)
+            labels = distinct(first.labels + picture.labels)
+            unfound = {*first.unfound, *picture.unfound} - {label.name for label in labels}
+            captions = tuple(dict.fromkeys(first.captions + picture.captions))
+            picture = replace(first, labels=labels, captions=captions, unfound=tuple(unfound))
+        self.scratch.execute(
+            "insert into found values (?1, null, ?2) "
+            "on conflict (identity) do update set picture = ?2",
+            (identity, pickle.dumps(picture)),
         )
 
     def __len__(self) -> int:
-        return self.db.execute("select count(*) from pictures").fetchone()[0]
+        return one(self.scratch, "select count(*) from found")
 
-    def __iter__(self) -> Iterator[Picture]:
-        # The groups that draw the lowest lots validate, so few change sides as a dataset grows.
-        (groups,) = self.db.execute("select count(distinct lot) from pictures").fetchone()
-        held_out = min(max(round(VALIDATION_SHARE * groups), 1), groups - 1)
-        query = "select distinct lot from pictures order by lot limit 1 offset ?"
-        (first_to_train,) = self.db.execute(query, [held_out]).fetchone()
-        for lot, row in self.db.execute("select lot, picture from pictures order by rowid"):
-            yield replace(pickle.loads(row), split="val" if lot < first_to_train else "train")
+    def save(self, suggester: Callable[[Db], Suggester]) -> None:
+        """Pictures that kept their names are matched first, so none takes a twin's place."""
+        for batch in self._batches():
+            with self.store.reading() as db:
+                for row, _, picture in batch:
+                    self._match(db, row, _SAME_NAME_AND_CONTENT, picture)
+        for batch in self._batches():
+            with self.store.writing() as db:
+                suggest = suggester(db)
+                for row, id, picture in batch:
+                    if id := id or self._match(db, row, _SAME_CONTENT, picture):
+                        update(db, "pictures", id, _columns(picture))
+                    else:
+                        id = add_picture(db, picture)
+                        _share_decisions(db, id, picture)
+                        self._claim(row, id)
+                    suggest(id, picture)
 
-    def _named(self, picture: Picture, identity: str) -> Picture:
-        """Keep the dataset's own name where that is safe and no other picture has it."""
-        given = PureWindowsPath(picture.source)  # which splits at both kinds of slash
-        folders = [] if given.anchor else [_safe(x) for x in given.parts[:-1] if x != ".."]
-        suffix = given.suffix if given.suffix.lower() in KEPT_SUFFIXES else ".jpg"
-        plain = _safe(given.stem) + ("" if picture.frame is None else f"-{picture.frame:06}")
-        stem, attempt = re.sub(r"\s", "_", plain), identity  # VOC's lists split at spaces
-        while not self._claim(stem):
-            stem, attempt = re.sub(r"\s", "_", f"{plain}-{attempt[:8]}"), digest(attempt)
-        file, attempt = PurePosixPath(*folders, plain + suffix), identity
-        while not self._claim(f"/{file}"):
-            file, attempt = file.with_stem(f"{plain}-{attempt[:8]}"), digest(attempt)
-        return replace(picture, file=str(file), stem=stem)
+    def absent(self) -> list[int]:
+        """The stored pictures that this run did not find."""
+        with self.store.reading() as db:
+            return [id for (id,) in db.execute("select id from pictures") if not self._has(id)]
 
-    def _claim(self, name: str) -> bool:
-        """Names that differ only in case or in how accents are spelt are one file on a Mac."""
-        folded = unicodedata.normalize("NFC", name).casefold()
-        return self.db.execute("insert or ignore into names values (?)", [folded]).rowcount == 1
+    def _batches(self) -> Iterator[list[tuple[int, int | None, Picture]]]:
+        rows = self.scratch.execute("select rowid, id, picture from found order by rowid")
+        return batched(((row, id, pickle.loads(x)) for row, id, x in rows), PICTURES_A_TRANSACTION)
+
+    def _match(self, db: Db, row: int, query: str, picture: Picture) -> int | None:
+        for (id,) in db.execute(query, _columns(picture)):
+            if not self._has(id):
+                self._claim(row, id)
+                return id
+        return None
+
+    def _has(self, id: int) -> bool:
+        return bool(one(self.scratch, "select 1 from found where id = ?", id))
+
+    def _claim(self, row: int, id: int) -> None:
+        self.scratch.execute("update found set id = ? where rowid = ?", (id, row))
 
 
-def _lot(picture: Picture) -> str:
-    return digest(ascii(picture.group))
+def add_picture(db: Db, picture: Picture) -> int:
+    """Store a picture without its labels, under its own names if it has them. Returns its id."""
+    file, stem = (picture.file, picture.stem) if picture.file else free_names(db, picture)
+    claim_names(db, file, stem)
+    lasting = {"file": file, "stem": stem, "split": picture.split or None}
+    position = one(db, "select pictures from run")
+    return insert(db, "pictures", _columns(picture) | lasting | {"position": position})
 
 
-def _safe(name: str) -> str:
-    """A name that every file system takes, and that is not hidden."""
-    name = "".join(c if c.isprintable() and c not in '<>:"|?*' else "_" for c in name)
-    return re.sub(r"^\.|^$", "_", name.encode()[:MAX_NAME_BYTES].decode(errors="ignore"))
+def settle(db: Db) -> None:
+    """Once pictures have come or gone: give the new ones a split, and put all in order."""
+    assign_splits(db)
+    order = db.execute("select id from pictures order by certainty, id").fetchall()
+    query = "update pictures set position = ?1 where id = ?2 and position != ?1"
+    db.executemany(query, ((position, id) for position, (id,) in enumerate(order)))
+
+
+def _columns(picture: Picture) -> dict[str, object]:
+    about = {x: getattr(picture, x) for x in ("path", "width", "height", "time", "captions")}
+    same = {x: getattr(picture, x) for x in ("source", "frame", "digest", "fingerprint", "copy")}
+    return same | {"group_name": picture.group, "about": json.dumps(about)}
+
+
+def _share_decisions(db: Db, id: int, picture: Picture) -> None:
+    """A new twin starts with what was decided about the first of its kind."""
+    twin = db.execute("select * from pictures where fingerprint = ?", [picture.fingerprint])
+    if (first := twin.fetchone())["id"] == id:
+        return
+    update(db, "pictures", id, {key: first[key] for key in ("is_done", "checked_to")})
+    query = "select * from boxes where picture = ? and verdict != 'undecided'"
+    for row in db.execute(query, [first["id"]]).fetchall():
+        insert(db, "boxes", dict(row) | {"id": digest(id, row["id"]), "picture": id})

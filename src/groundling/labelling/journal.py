@@ -1,52 +1,68 @@
-"""The answers so far, one line each, which is what lets a run go on after a kill."""
+"""The model's answers so far, which is what lets a run go on after a kill."""
 
 import json
-import sqlite3
+import time
 from collections.abc import Iterable
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import asdict, replace
 
 from groundling.export.pictures import Picture
+from groundling.labelling.copies import Copies
 from groundling.labelling.labeller import Answer
-from groundling.labelling.stored import PRIVATE, read_lines, write_lines
+from groundling.labelling.store import Store
+
+SECONDS_A_TRANSACTION = 1.0  # the most work that a kill loses
 
 
 class Journal:
-    def __init__(self, folder: Path, scratch: sqlite3.Connection) -> None:
-        self.path, self.db = folder / PRIVATE / "answers.jsonl", scratch
-        self.db.execute("create table answers (key primary key, content, answer)")
-        for stored in read_lines(self.path):
-            self._remember(stored)
+    def __init__(self, store: Store) -> None:
+        self.store, self.copies = store, Copies(store.folder)
+        self.problems: dict[str, str] = {}  # not stored, so each file gets another try next time
 
     def content(self, key: str) -> str | None:
-        """The hash of the file that this job has an answer for."""
-        row = self.db.execute("select content from answers where key = ?", [key]).fetchone()
-        return row and row[0]
+        """The hash of the file that this job has an answer for, and whole copies of."""
+        (answer,) = self.answers([key])
+        is_whole = all(self.copies.is_whole(picture.copy) for picture in answer.pictures)
+        return answer.content if answer.pictures and is_whole else None
 
     def record(self, answers: Iterable[Answer]) -> None:
-        with self.path.open("a", newline="\n") as file:
+        waiting: list[tuple[str, str, str]] = []
+        due = 0.0
+        try:
             for answer in answers:
-                if answer.problem:  # not written down, so the file gets another try next time
-                    self._remember(asdict(answer))
+                if answer.problem:
+                    self.problems[answer.key] = answer.problem
                 elif answer.pictures:
-                    stored = asdict(answer)
-                    self._remember(stored)
-                    file.write("\n" + json.dumps(stored))  # the last line may have been cut short
-                    file.flush()
+                    pictures = [
+                        asdict(replace(picture, copy=self.copies.add(image)))
+                        for picture, image in zip(answer.pictures, answer.images, strict=True)
+                    ]
+                    waiting.append((answer.key, answer.content, json.dumps(pictures)))
+                if time.monotonic() > due:
+                    self._write(waiting)
+                    due = time.monotonic() + SECONDS_A_TRANSACTION
+        finally:
+            self._write(waiting)
 
-    def __getitem__(self, key: str) -> Answer:
-        stored = self._stored(key)
-        pictures = list(map(Picture.from_json, stored["pictures"]))
-        return Answer(key, stored["content"], pictures, stored["problem"])
+    def answers(self, keys: Iterable[str]) -> list[Answer]:
+        answers = []
+        with self.store.reading() as db:
+            for key in keys:
+                row = db.execute("select * from answers where key = ?", [key]).fetchone()
+                if row is None or key in self.problems:
+                    answers.append(Answer(key, problem=self.problems.get(key)))
+                else:
+                    pictures = list(map(Picture.from_json, json.loads(row["pictures"])))
+                    answers.append(Answer(key, row["content"], pictures))
+        return answers
 
     def keep_only(self, keys: Iterable[str]) -> None:
-        """Put the file in this order, so that it no longer shows how the run went."""
-        write_lines(self.path, (each for each in map(self._stored, keys) if not each["problem"]))
+        with self.store.writing() as db:
+            db.execute("create temp table wanted (key primary key)")
+            db.executemany("insert or ignore into wanted values (?)", ([key] for key in keys))
+            db.execute("delete from answers where key not in wanted")
 
-    def _stored(self, key: str) -> dict:
-        query = "select answer from answers where key = ?"
-        return json.loads(self.db.execute(query, [key]).fetchone()[0])
-
-    def _remember(self, stored: dict) -> None:
-        row = stored["key"], stored["content"], json.dumps(stored)
-        self.db.execute("insert or replace into answers values (?, ?, ?)", row)
+    def _write(self, rows: list[tuple[str, str, str]]) -> None:
+        if rows:
+            with self.store.writing() as db:
+                db.executemany("insert or replace into answers values (?, ?, ?)", rows)
+            rows.clear()

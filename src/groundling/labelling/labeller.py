@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,8 +13,9 @@ from groundling.backbones.views import decode
 from groundling.datasets.example import Source
 from groundling.datasets.frames import Frame, read_frames
 from groundling.errors import GroundlingError
-from groundling.export.pictures import Label, Picture
+from groundling.export.pictures import Label, Picture, portable_image
 from groundling.labelling.classes import Question, every_instance_of
+from groundling.labelling.copies import frame_fingerprint, original_bytes, photo_fingerprint
 from groundling.labelling.rule import as_labels, choose_boxes, distinct
 from groundling.media.clips import is_clip
 from groundling.media.text_files import os_errors
@@ -41,6 +42,8 @@ class Answer:
     content: str = ""  # a hash of the file
     pictures: list[Picture] = field(default_factory=list)  # none if the content is the known one
     problem: str | None = None  # why the source could not be read
+    fingerprints: list[str] = field(default_factory=list)
+    images: list[bytes] = field(default_factory=list)  # a file of each picture, for the run to keep
 
 
 class _ReadOnlyCache(FeatureCache):
@@ -73,7 +76,12 @@ class Labeller:
                 encoder.prefetch([f.photo for job, _, fs in batch if job.questions for f in fs])
             for job, answer, frames in batch:
                 if frames:
-                    answer.pictures = self._label(job, frames)
+                    answer.pictures = [
+                        replace(picture, fingerprint=fingerprint)
+                        for picture, fingerprint in zip(
+                            self._label(job, frames), answer.fingerprints, strict=True
+                        )
+                    ]
                 yield answer
 
     def _label(self, job: Job, frames: list[Frame]) -> list[Picture]:
@@ -115,11 +123,19 @@ def _read(job: Job) -> tuple[Job, Answer, list[Frame]]:
         if content == job.known:
             return job, Answer(job.key, content), []
         frames = frames or list({f.index: f for f in read_frames(job.source, job.frames)}.values())
+        answer = Answer(job.key, content)
+        original, suffix = original_bytes(job.source), Path(job.source.name).suffix
         for frame in frames:
+            answer.fingerprints.append(
+                photo_fingerprint(frame.photo)
+                if frame.index is None
+                else frame_fingerprint(content, frame.index)
+            )
+            answer.images.append(portable_image(frame.photo, original, suffix))
             decode(frame.photo)
     except GroundlingError as error:
         return job, Answer(job.key, problem=str(error)), []
-    return job, Answer(job.key, content), frames
+    return job, answer, frames
 
 
 def _clip_digest(path: Path) -> str:

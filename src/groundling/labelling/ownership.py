@@ -1,26 +1,31 @@
 """Writing into a user's folder without harm to anything in it that is not ours.
 
-A ledger holds the hash of every file that we wrote. New files are staged, then entered in the
-ledger, and only then moved into place, so that after a kill each is still known to be ours.
+A ledger in the folder holds the hash of every file that we wrote. New files are staged, then
+entered in the ledger, and only then moved into place, so that after a kill each is still ours.
 """
 
 import hashlib
+import json
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from groundling.errors import GroundlingError
-from groundling.labelling.stored import PRIVATE, read_lines, write_lines
+from groundling.labelling.store import PRIVATE, Db, connect, is_damage, one
+from groundling.progress import say
 
-LEDGER = "files.jsonl"
+LEDGER, OLD_LEDGER = "files.sqlite", "files.jsonl"  # of formats 2 and 1
+
+# `origin` is the digest of an image's picture. `text` is kept for files that people edit.
+_COLUMNS = "name, hash, origin, text"
+_REMEDY = "If exported files are now in the way, move them: the run can write them all again."
 
 
-def claimed_names(folder: Path) -> set[str]:
-    """The files and folders at the top of `folder` that are ours, or hold something of ours."""
-    return {name.partition("/")[0] for name, _, _ in read_lines(folder / PRIVATE / LEDGER)}
+def has_exports(folder: Path) -> bool:
+    return any((folder / PRIVATE / name).exists() for name in (LEDGER, OLD_LEDGER))
 
 
 def not_ours(path: Path) -> GroundlingError:
@@ -30,21 +35,67 @@ def not_ours(path: Path) -> GroundlingError:
     )
 
 
-class OwnedFiles:
-    """Replaces all the files that we wrote to `folder` before with those that are added now."""
+def old_ledger(folder: Path) -> Iterator[list[str]]:
+    """The name, hash and origin of each file that an export of format 1 wrote."""
+    if (path := folder / PRIVATE / OLD_LEDGER).exists():
+        with path.open("rb") as file:
+            for line in file:
+                try:
+                    name, hash, origin = json.loads(line)
+                except ValueError:
+                    say(f"{path} is damaged. {_REMEDY}")
+                else:
+                    yield [name, hash, origin]
 
-    def __init__(self, folder: Path, scratch: sqlite3.Connection) -> None:
-        self.folder, self.db = folder, scratch
-        self.ledger, self.staging = folder / PRIVATE / LEDGER, folder / PRIVATE / "staging"
-        self.db.executescript("""
-            create table old (name, hash, origin, primary key (name, hash));
-            create table new (name primary key, hash, origin, is_staged);
-        """)
-        self.db.executemany("insert or ignore into old values (?, ?, ?)", read_lines(self.ledger))
+
+@contextmanager
+def open_ledger(folder: Path) -> Iterator[Db]:
+    """The folder's ledger, for a process that is `working_in` it."""
+    path = folder / PRIVATE / LEDGER
+    if path.exists() and not _is_sound(path):
+        path.unlink()
+        say(f"{path} was damaged, and starts afresh. {_REMEDY}")
+    with closing(connect(path)) as db:
+        db.execute("begin")
+        if not one(db, "pragma user_version"):
+            db.execute(f"create table files ({_COLUMNS}, primary key (name, hash))")
+            db.executemany("insert or ignore into files values (?, ?, ?, null)", old_ledger(folder))
+            db.execute("pragma user_version = 2")
+        db.commit()
+        (folder / PRIVATE / OLD_LEDGER).unlink(missing_ok=True)
+        yield db
+
+
+def _is_sound(path: Path) -> bool:
+    with closing(connect(path)) as db:
+        try:
+            is_whole = one(db, "pragma quick_check(1)") == "ok"
+            return is_whole and not path.stat().st_size % one(db, "pragma page_size")
+        except sqlite3.DatabaseError as error:
+            if is_damage(error):
+                return False
+            raise
+
+
+def claimed_names(ledger: Db) -> set[str]:
+    """The files and folders at the top of the folder that are ours, or hold something of ours."""
+    return {name.partition("/")[0] for (name,) in ledger.execute("select name from files")}
+
+
+class OwnedFiles:
+    """Replaces all the files that we wrote to `folder` before with those that are added now.
+
+    An image that is not added again goes only if `may_remove` allows it for its origin.
+    """
+
+    def __init__(self, folder: Path, ledger: Db, may_remove: Callable[[str], bool]) -> None:
+        self.folder, self.db, self.may_remove = folder, ledger, may_remove
+        self.staging = folder / PRIVATE / "staging"
 
     def __enter__(self) -> "OwnedFiles":
-        shutil.rmtree(self.staging, ignore_errors=True)
         self.staging.mkdir()
+        self.db.execute("begin")
+        self.db.execute(f"create temp table new ({_COLUMNS}, is_staged, primary key (name))")
         return self
 
     def __exit__(self, failure: type | None, *_: object) -> None:
@@ -52,67 +103,84 @@ class OwnedFiles:
             if failure is None:
                 self._commit()
         finally:
+            self.db.rollback()
             shutil.rmtree(self.staging, ignore_errors=True)
 
-    def add_text(self, name: str, pieces: Iterable[str]) -> None:
-        self._stage(name, (piece.encode(errors="replace") for piece in pieces), "")
+    def add_text(self, name: str, pieces: Iterable[str], remember: bool = False) -> None:
+        """With `remember`, the ledger keeps the text, so that an edit can be told from it."""
+        text = "".join(pieces) if remember else None
+        pieces = pieces if text is None else [text]
+        self._stage(name, (piece.encode(errors="replace") for piece in pieces), "", text)
 
-    def add_copy(self, name: str, origin: str, content: Callable[[], bytes]) -> None:
-        """A file that is slow to make, and so is left as it is while its `origin` is the same."""
-        query = "select hash from old where name = ? and origin = ?"
-        made = self.db.execute(query, (name, origin)).fetchone()
-        if made and made[0] == _hash(self.folder / name):
-            self._enter(name, made[0], origin, is_staged=False)
-        else:
-            self._stage(name, [content()], origin)
+    def has_copy(self, name: str, origin: str) -> bool:
+        """Keep an image that is in place already, if it is."""
+        made = one(self.db, "select hash from files where name = ? and origin = ?", name, origin)
+        if is_there := bool(made) and made == file_hash(self._path(name)):
+            self._enter(name, made, origin, None, is_staged=False)
+        return is_there
 
-    def _stage(self, name: str, pieces: Iterable[bytes], origin: str) -> None:
+    def add_copy(self, name: str, origin: str, content: bytes) -> None:
+        self._stage(name, [content], origin, None)
+
+    def _stage(self, name: str, pieces: Iterable[bytes], origin: str, text: str | None) -> None:
         staged = self._staged(name)
         with staged.open("wb") as file:
             file.writelines(pieces)
-            file.flush()
-            os.fsync(file.fileno())
-        wanted, present = _hash(staged), _hash(self.folder / name)
+        wanted, present = file_hash(staged), file_hash(self._path(name))
         if present is None or (present != wanted and self._wrote(name, present)):
-            self._enter(name, wanted, origin, is_staged=True)
+            with staged.open("r+b") as file:
+                os.fsync(file.fileno())
+            self._enter(name, wanted, origin, text, is_staged=True)
             return
         staged.unlink()
         # With nothing new to say, we leave a file alone even if its user has since corrected it.
-        if self._wrote(name, wanted):
-            self._enter(name, wanted, origin, is_staged=False)
-        elif present != wanted:
+        if present != wanted and not self._wrote(name, wanted):
             raise not_ours(self.folder / name)
+        self._enter(name, wanted, origin, text, is_staged=False)
 
     def _commit(self) -> None:
-        both = "select * from old union select name, hash, origin from new"
-        write_lines(self.ledger, self.db.execute(both))
-        for name, written in self.db.execute(
-            "select name, hash from old where name not in (select name from new)"
-        ):
+        self.db.execute(f"insert or replace into files select {_COLUMNS} from new")
+        self.db.commit()
+        self.db.execute("begin")
+        stale = "select name, hash, origin from files where name not in (select name from new)"
+        for name, written, origin in self.db.execute(stale):
             path = self.folder / name
+            if origin and not self.may_remove(origin):
+                self._enter(name, written, origin, None, is_staged=False)
             # A run folder may have been edited or come from elsewhere, with its ledger.
-            if path.resolve().is_relative_to(self.folder.resolve()):
-                if _hash(path) == written:
+            elif path.resolve().is_relative_to(self.folder.resolve()):
+                if file_hash(path) == written:
                     path.unlink()
                 with suppress(OSError):
                     os.removedirs(path.parent)  # only while empty; the run's own folder never is
         for (name,) in self.db.execute("select name from new where is_staged order by rowid"):
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             self._staged(name).replace(self.folder / name)
-        write_lines(self.ledger, self.db.execute("select name, hash, origin from new order by 1"))
+        self.db.execute("delete from files")
+        self.db.execute(f"insert into files select {_COLUMNS} from new")
+        self.db.execute("drop table new")
+        self.db.commit()
 
-    def _enter(self, name: str, content: str | None, origin: str, is_staged: bool) -> None:
-        self.db.execute("insert into new values (?, ?, ?, ?)", (name, content, origin, is_staged))
+    def _enter(
+        self, name: str, hash: str | None, origin: str, text: str | None, is_staged: bool
+    ) -> None:
+        row = name, hash, origin, text, is_staged
+        self.db.execute("insert or replace into new values (?, ?, ?, ?, ?)", row)
 
-    def _wrote(self, name: str, content: str | None) -> bool:
-        query = "select 1 from old where name = ? and hash = ?"
-        return self.db.execute(query, (name, content)).fetchone() is not None
+    def _wrote(self, name: str, hash: str | None) -> bool:
+        return bool(one(self.db, "select 1 from files where name = ? and hash = ?", name, hash))
+
+    def _path(self, name: str) -> Path:
+        """Names come from the run, which may come from anyone."""
+        if ".." in PureWindowsPath(name).parts or PurePosixPath(name).is_absolute():
+            raise GroundlingError(f"The run is damaged: it names {name}, outside the export.")
+        return self.folder / name
 
     def _staged(self, name: str) -> Path:
         return self.staging / hashlib.sha256(name.encode()).hexdigest()
 
 
-def _hash(path: Path) -> str | None:
+def file_hash(path: Path) -> str | None:
     """None where there is nothing, and "" for a link or folder, which we never write."""
     if not os.path.lexists(path):
         return None

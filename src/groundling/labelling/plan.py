@@ -1,21 +1,23 @@
 """A dataset into jobs. They wait in the scratch database, so memory does not grow with them."""
 
-import json
 import math
 import pickle
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from groundling.backbones.cache import digest
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, Source, printable
 from groundling.errors import GroundlingError
-from groundling.labelling.classes import ClassList, Mention, mentions
+from groundling.export.formats import SPLITS
+from groundling.export.pictures import Picture
+from groundling.labelling.classes import ClassList, Mention, Question, mentions
 from groundling.labelling.labeller import MAX_FRAMES, Job
 from groundling.media.clips import is_clip
 from groundling.media.containers import read_timeline
@@ -31,6 +33,7 @@ class Entry(NamedTuple):
     job: Job
     captions: tuple[str, ...]
     group: str
+    split: str  # the dataset's own, or ""
 
 
 class Plan:
@@ -43,15 +46,18 @@ class Plan:
             create table captions (source_id, caption);
             create index captions_by_source on captions (source_id);
             create table entries (entry);
-            create table skipped (skipped unique);
+            create table skipped (name, reason, unique (name, reason));
         """)
+        self._splits: set[str] = set()
 
     def skip(self, name: str, reason: str) -> None:
-        self.db.execute("insert or ignore into skipped values (?)", [json.dumps([name, reason])])
+        self.db.execute(
+            "insert or ignore into skipped values (?, ?)", (printable(name), printable(reason))
+        )
 
     def skipped(self) -> Iterator[Skipped]:
-        rows = self.db.execute("select skipped from skipped order by rowid")
-        return (Skipped(*json.loads(row)) for (row,) in rows)
+        rows = self.db.execute("select * from skipped order by rowid")
+        return (Skipped(*row) for row in rows)
 
     def add(self, examples: Iterable[Example]) -> None:
         parse = lru_cache(maxsize=1024)(mentions)
@@ -61,39 +67,40 @@ class Plan:
             except GroundlingError as error:
                 self.skip(example.source.name, str(error))
                 continue
+            split = example.split if example.split in SPLITS else ""
+            self._splits.add(split)
             source = replace(example.source, path=example.source.path.absolute())
             self.db.execute("insert or ignore into sources values (?)", [ascii(source)])
             self.db.execute(
                 "insert into captions select rowid, ? from sources where source = ?",
-                (pickle.dumps((source, example.group, example.text, said)), ascii(source)),
+                (pickle.dumps((source, example.group, split, example.text, said)), ascii(source)),
             )
 
-    def classes_from_captions(self) -> ClassList:
-        said = (x for _, _, captions in self._sources() for each in captions.values() for x in each)
+    def classes_from_captions(self, earlier: dict[str, str]) -> dict[str, str]:
+        said = (x for *_, captions in self._sources() for each in captions.values() for x in each)
         classes, settings = ClassList.gathered(said)
         if settings:
             say(f"Taken for settings, not classes: {', '.join(settings)}. --classes can name them.")
-        if not classes.classes:
+        if not classes.classes and not earlier:
             raise GroundlingError("The captions name nothing to label. Give --classes.")
-        return classes
+        return earlier | classes.names
 
     def make_jobs(self, classes: ClassList, settings: str) -> None:
         """`settings` is a hash of the model and whatever else decides every answer."""
-        for source, group, captions in self._sources():
+        # Data that is all one part, such as a train/ folder alone, still needs a split.
+        has_splits = len(self._splits) > 1
+        for source, group, split, captions in self._sources():
             questions = classes.questions(list(captions.values()))
             try:
-                if is_clip(source.path) and not questions:
+                if is_clip(source.path) and captions and not any(x.is_mentioned for x in questions):
                     raise GroundlingError("no frames were taken from cues that name no class")
                 stretches = list(_stretches(source)) if is_clip(source.path) else [(source, 1)]
             except GroundlingError as error:
                 self.skip(source.name, str(error))
                 continue
             for part, frames in stretches:
-                where = str(part.path), part.name, part.start, part.end, part.member
-                job = Job(
-                    digest(settings, ascii([where, frames, questions])), part, frames, questions
-                )
-                entry = Entry(job, tuple(captions), group)
+                job = make_job(part, frames, questions, settings)
+                entry = Entry(job, tuple(captions), printable(group), split if has_splits else "")
                 self.db.execute("insert into entries values (?)", [pickle.dumps(entry)])
 
     def __len__(self) -> int:
@@ -103,13 +110,26 @@ class Plan:
         rows = self.db.execute("select entry from entries order by rowid")
         return (pickle.loads(row) for (row,) in rows)
 
-    def _sources(self) -> Iterator[tuple[Source, str, dict[str, list[Mention]]]]:
-        """Each source with its group, and what each of its captions mentions."""
+    def _sources(self) -> Iterator[tuple[Source, str, str, dict[str, list[Mention]]]]:
+        """Each source with its group and split, and what each of its captions mentions."""
         rows = self.db.execute("select * from captions order by source_id, rowid")
         for _, same in groupby(rows, lambda row: row[0]):
             parts = [pickle.loads(caption) for _, caption in same]
-            source, group, _, _ = parts[0]
-            yield source, group, {text: said for _, _, text, said in parts if text}
+            source, group, split, _, _ = parts[0]
+            yield source, group, split, {text: said for *_, text, said in parts if text}
+
+
+def make_job(source: Source, frames: int, questions: Sequence[Question], settings: str) -> Job:
+    """Its key leaves out the folder, so that photos which move are not labelled again."""
+    key = digest(settings, ascii([replace(source, path=Path()), frames, questions]))
+    return Job(key, source, frames, questions)
+
+
+def job_on_copy(picture: Picture, classes: ClassList) -> Job:
+    """For the run's own copy of a picture. Its key is the picture's id."""
+    copy = Path(picture.copy)
+    questions = classes.questions([mentions(caption) for caption in picture.captions])
+    return Job(str(picture.id), Source(copy, copy.name), 1, questions)
 
 
 def _stretches(source: Source) -> Iterator[tuple[Source, int]]:

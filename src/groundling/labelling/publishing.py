@@ -2,68 +2,125 @@
 
 import json
 import os
-import sqlite3
-from collections.abc import Iterator
-from itertools import chain, islice
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path, PurePosixPath
 
-import numpy as np
-
+from groundling.datasets.example import Skipped
 from groundling.errors import GroundlingError
-from groundling.export.formats import FORMATS, choose_format
+from groundling.export.formats import FORMATS, Format, choose_format, is_yolo_labels
 from groundling.export.gallery import FIRST_PAGE, OTHER_PAGES, gallery
 from groundling.export.pictures import Picture
-from groundling.labelling.decisions import Decisions
-from groundling.labelling.ownership import OwnedFiles, claimed_names, not_ours
-from groundling.labelling.stored import SKIPPED, StoredRun
-from groundling.progress import track
+from groundling.labelling.collection import settle
+from groundling.labelling.hand_edits import take_in_edits
+from groundling.labelling.ownership import (
+    OwnedFiles,
+    claimed_names,
+    has_exports,
+    not_ours,
+    open_ledger,
+)
+from groundling.labelling.records import Records
+from groundling.labelling.store import Db, Store, one, working_in
+from groundling.progress import report_skipped, track
 
+SKIPPED = "skipped.jsonl"
 SKIPPED_IN_GALLERY = 100
 
 
-def check_destination(out: Path, format: str) -> set[str]:
-    """Refuse, before the long work, a folder where something is in the way.
-
-    Returns the names at the top of the folder that are ours, or soon will be.
-    """
+def names_of(format: str) -> set[str]:
+    """The files and folders at the top of an export."""
     chosen = choose_format(format)
+    return {chosen.main, *chosen.beside, FIRST_PAGE, OTHER_PAGES, SKIPPED}
+
+
+def check_destination(out: Path, format: str) -> None:
+    """Refuse, before the long work, a new folder where something is in the way."""
+    needed = names_of(format)
     if out.exists() and not out.is_dir():
         raise GroundlingError(f"{out} is a file. Choose a folder.")
-    claimed = claimed_names(out)
-    needed = {chosen.main, *chosen.beside, FIRST_PAGE, OTHER_PAGES, SKIPPED}
-    for path in sorted(out / name for name in needed - claimed):
+    if has_exports(out):  # the export then judges each file by itself
+        return
+    for path in sorted(out / name for name in needed):
         is_empty_folder = path.is_dir() and not any(path.iterdir())
         if os.path.lexists(path) and not is_empty_folder:
             raise not_ours(path)
-    return claimed | needed
 
 
-def publish(run: StoredRun, format: str, out: Path, scratch: sqlite3.Connection) -> Path:
+def export(store: Store, format: str, out: Path) -> Path:
+    check_destination(out, format)
+    with working_in(out), open_ledger(out) as ledger:
+        if not _is_own_folder(store, out):
+            _check_no_other_run(store, out, ledger)
+        take_in_edits(store, out, ledger)
+        return publish(store, format, out, ledger)
+
+
+def publish(store: Store, format: str, out: Path, ledger: Db) -> Path:
     """Write `format`, and bring each format that is in `out` already up to date."""
-    claimed, decisions = claimed_names(out), Decisions(run.folder)
+    claimed = claimed_names(ledger)
     formats = [
         each
         for name, each in FORMATS.items()
         if name == format or (each.main in claimed and (out / each.main).exists())
     ]
-
-    def pictures() -> Iterator[Picture]:
-        return (decisions.applied(picture) for _, picture in run)
-
-    rows = ((decisions.applied(picture).certainty, offset) for offset, picture in run)
-    order = np.sort(np.fromiter(rows, [("certainty", "f8"), ("offset", "i8")]))["offset"]
-    pages = gallery(
-        lambda position: decisions.applied(run.at(int(order[position]))),
-        len(order),
-        run.classes,
-        formats[0].image_path,
-        list(islice(run.skipped(), SKIPPED_IN_GALLERY)),
-    )
-    with OwnedFiles(out, scratch) as files:
-        for picture in track(pictures(), "Writing images", len(order)):
-            for path in dict.fromkeys(each.image_path(picture) for each in formats):
-                files.add_copy(path, picture.digest, picture.image_bytes)
-        for path, text in chain(*(each.files(pictures, run.classes) for each in formats), pages):
-            files.add_text(path, text)
-        files.add_text(SKIPPED, (json.dumps(each._asdict()) + "\n" for each in run.skipped()))
+    with store.reading() as db:
+        was_cut_short = one(db, "select 1 from pictures where split is null")
+    if was_cut_short:
+        with store.writing() as db:
+            settle(db)
+    with store.snapshot() as db:
+        if _is_own_folder(store, out):
+            store.back_up(db)
+        records = Records(db, store.folder)
+        with OwnedFiles(out, ledger, partial(_may_remove, records)) as files:
+            _add_files(files, records, formats)
     return out / FORMATS[format].main
+
+
+def _add_files(files: OwnedFiles, records: Records, formats: Sequence[Format]) -> None:
+    total, classes = one(records.db, "select pictures from run"), records.classes.by_number()
+    failed: dict[str, Skipped] = {}  # by the image that could not be made
+    for picture in track(records.pictures(), "Writing images", total):
+        for path in dict.fromkeys(each.image_path(picture) for each in formats):
+            if not files.has_copy(path, picture.digest):
+                try:
+                    content = picture.image_bytes(PurePosixPath(path).suffix)
+                except GroundlingError as error:
+                    failed[path] = Skipped(picture.source, str(error))
+                else:
+                    files.add_copy(path, picture.digest, content)
+    report_skipped(list(dict.fromkeys(failed.values())))
+
+    def pictures_in(format: Format) -> Iterator[Picture]:
+        return (each for each in records.pictures() if format.image_path(each) not in failed)
+
+    for each in formats:
+        for path, text in each.files(partial(pictures_in, each), classes):
+            files.add_text(path, text, remember=is_yolo_labels(path))
+    skipped = [*dict.fromkeys(failed.values())]
+    skipped += (Skipped(*row) for row in records.db.execute("select * from skipped"))
+    in_order, image_path = records.pictures("position"), formats[0].image_path
+    for path, text in gallery(in_order, total, classes, image_path, skipped[:SKIPPED_IN_GALLERY]):
+        files.add_text(path, text)
+    files.add_text(SKIPPED, (json.dumps(each._asdict()) + "\n" for each in skipped))
+
+
+def _may_remove(records: Records, digest: str) -> bool:
+    """An exported image may go if its picture was pruned, or if the run has a copy of its own."""
+    if copy := one(records.db, "select copy from pictures where digest = ?", digest):
+        return records.copies.is_whole(copy)
+    return bool(one(records.db, "select 1 from pruned where digest = ?", digest))
+
+
+def _is_own_folder(store: Store, out: Path) -> bool:
+    return out.resolve() == store.folder.resolve()
+
+
+def _check_no_other_run(store: Store, out: Path, ledger: Db) -> None:
+    origins = ledger.execute("select distinct origin from files where origin != ''").fetchall()
+    known = "select 1 from pictures where digest = ?1 union select 1 from pruned where digest = ?1"
+    with store.reading() as db:
+        is_foreign = not all(one(db, known, origin) for (origin,) in origins)
+    if is_foreign or Store(out).exists:
+        raise GroundlingError(f"{out} holds the labels of another run. Choose another folder.")

@@ -1,120 +1,298 @@
-"""Going through a labelling run's boxes, least certain first."""
+"""Going through a labelling run and correcting it. The page does nothing that this cannot."""
 
-import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-
-import numpy as np
+from typing import Any, Literal, NamedTuple
 
 from groundling.errors import GroundlingError
-from groundling.export.pictures import Label, Picture
-from groundling.labelling.decisions import Decision, Decisions, label_id
-from groundling.labelling.publishing import check_destination, publish
-from groundling.labelling.stored import StoredRun, working_in
+from groundling.export.pictures import Picture
+from groundling.labelling import version1
+from groundling.labelling.class_table import KEPT, REJECTED, UNDECIDED, ClassCounts, ClassTable
+from groundling.labelling.decisions import Editor
+from groundling.labelling.history import Conflict, Step, next_step, take_step
+from groundling.labelling.options import Options
+from groundling.labelling.publishing import export
+from groundling.labelling.records import Decision, Item, Records, picture_row
+from groundling.labelling.store import Store, no_run, one, working_in
 
-_PLACE = np.dtype([("score", "f8"), ("offset", "i8"), ("index", "i4"), ("id", "S32")])
+__all__ = ["Conflict", "Decision", "Item", "Progress", "Review", "Step"]
+
+Only = Literal["all", "undecided", "empty", "unfound"]
+State = Literal["all", "undecided", "accepted", "rejected"]
+
+# Each condition is that of an index in schema.sql, word for word.
+_PICTURES = {
+    "all": "1",
+    "undecided": "not is_done",
+    "empty": "is_empty",
+    "unfound": "unfound != '[]'",
+}
+_VERDICTS = {
+    "all": f"verdict in {(UNDECIDED, REJECTED, *KEPT)}",
+    "undecided": f"verdict = '{UNDECIDED}'",
+    "accepted": f"verdict in {KEPT}",
+    "rejected": f"verdict = '{REJECTED}'",
+}
+_MAX_ROWS = 2**62  # SQLite's integers have 64 bits
 
 
 @dataclass(frozen=True)
-class Item:
-    """One box to judge."""
+class Progress:
+    """Where the review stands."""
 
-    id: str  # 32 hex digits, the same after a restart or a rerun
-    picture: Picture  # `source`, `width`, `height`, `captions`; `open()` gives the photo
-    label: Label  # `name`, `box`, `score`, `runners_up`
-    decision: Decision | None  # `verdict`, and for "pick" the `picked` runner-up
+    revision: int  # rises with every change, whoever makes it
+    pictures: int
+    done: int  # pictures accepted as complete
+    classes: list[ClassCounts]
+    undo: str | None  # what `undo()` would take back
+    redo: str | None
+
+
+class Past(NamedTuple):
+    """An entry of the history."""
+
+    time: str  # UTC
+    author: str
+    description: str
+    state: str  # done, undone, or lapsed when it can be neither undone nor redone
 
 
 class Review:
-    """The run that `label` wrote to `folder`. Threads may share one."""
+    """The run that `label` wrote to `folder`. Every change is on disk when its call returns.
 
-    def __init__(self, folder: str | PathLike) -> None:
-        self.folder = Path(folder)
-        self._lock = threading.Lock()
-        self._stamp: tuple[int, int] | None = None
-        self._load()
+    Threads and processes may share a run. Undo and redo go through the actions of this `author`.
+    With `seen`, a `Progress.revision`, a change to a box that another author has touched since
+    then raises `Conflict`.
+    """
+
+    def __init__(
+        self, folder: str | PathLike, *, author: str = "python", seen: int | None = None
+    ) -> None:
+        self.folder, self.author, self.seen = Path(folder), author, seen
+        self._store = open_store(self.folder)
+
+    # Reading
 
     @property
     def classes(self) -> list[str]:
-        return self._load()[0].classes
+        return [each.name for each in self._live_counts()]
 
     def __len__(self) -> int:
         """The number of boxes, whatever was decided about them."""
-        return len(self._load()[1])
+        return sum(x.undecided + x.accepted + x.rejected for x in self._live_counts())
 
     @property
     def decided(self) -> int:
         """How many of the boxes have a decision."""
-        return int(self._is_decided(self._load()[1]).sum())
+        return sum(each.accepted + each.rejected for each in self._live_counts())
 
-    def page(self, start: int = 0, count: int = 50, *, undecided: bool = False) -> list[Item]:
-        """`count` boxes from position `start`, least certain first; or only the `undecided`."""
-        if start < 0 or count < 0:
-            raise GroundlingError("A page's start and count cannot be negative.")
-        run, places = self._load()
-        if undecided:
-            places = places[~self._is_decided(places)]
-        return [self._item(run, place) for place in places[start : start + count]]
+    def progress(self) -> Progress:
+        with self._store.reading() as db:
+            ((revision, pictures, done),) = db.execute("select revision, pictures, done from run")
+            undo, redo = (next_step(db, self.author, undo) for undo in (True, False))
+            steps = (undo and undo["description"], redo and redo["description"])
+            return Progress(revision, pictures, done, ClassTable(db).counts(), *steps)
+
+    def page(
+        self,
+        start: int = 0,
+        count: int = 50,
+        *,
+        undecided: bool = False,
+        name: str | None = None,
+        state: State = "all",
+    ) -> list[Item]:
+        """`count` boxes from position `start`, least certain first: all, or one class's."""
+        verdicts = _choose(_VERDICTS, "undecided" if undecided else state)
+        with self._records() as records:
+            classes = records.classes
+            ids = classes.members(classes.require(name)) if name else list(classes.rows)
+            listed = ", ".join(str(id) for id in ids if classes.is_live(id))
+            # A plus sign keeps SQLite from an index that would not give the boxes in order.
+            rows = records.db.execute(
+                f"select id, picture from boxes where {'' if name else '+'}class in ({listed}) "
+                f"and {verdicts} order by score, rowid limit ? offset ?",
+                _limits(start, count),
+            ).fetchall()
+            pictures = {row["picture"] for row in rows}
+            items = {item.id: item for id in pictures for item in records.picture(id)[1]}
+            return [items[row["id"]] for row in rows]
 
     def item(self, id: str) -> Item:
-        run, places = self._load()
-        found = places[places["id"] == id.encode(errors="replace")]
-        if not len(found):
-            raise GroundlingError("This run has no such box.")
-        return self._item(run, found[0])
+        with self._records() as records:
+            return records.item(id)
+
+    def pictures(self, start: int = 0, count: int = 50, *, only: Only = "all") -> list[Picture]:
+        """`count` pictures from position `start`, least certain first.
+
+        `only` keeps those not yet accepted, those where the model put no box, or those where it
+        did not find something that a caption mentions.
+        """
+        where = _choose(_PICTURES, only)
+        query = f"select id from pictures where {where} order by position limit ? offset ?"
+        with self._records() as records:
+            rows = records.db.execute(query, _limits(start, count)).fetchall()
+            return [records.picture(id)[0] for (id,) in rows]
+
+    def picture(self, id: int) -> Picture:
+        with self._records() as records:
+            return records.picture(id)[0]
+
+    def items(self, picture: int) -> list[Item]:
+        """All the boxes of a picture, the rejected ones too."""
+        with self._records() as records:
+            return records.picture(picture)[1]
+
+    def next_picture(
+        self, after: int | None = None, *, only: Only = "undecided", backwards: bool = False
+    ) -> Picture | None:
+        """The next such picture in order, going round at the end; None if there is no other."""
+        where = _choose(_PICTURES, only)
+        beyond, order = ("<", "desc") if backwards else (">", "asc")
+        query = f"select id from pictures where {where} and {{}} order by position {order} limit 1"
+        with self._records() as records:
+            position = -1 if after is None else picture_row(records.db, after)["position"]
+            for side in beyond, "!=":
+                if id := one(records.db, query.format(f"position {side} ?"), position):
+                    return records.picture(id)[0]
+        return None
+
+    def history(self, count: int = 50) -> list[Past]:
+        """Everyone's latest actions, newest first."""
+        query = f"select {', '.join(Past._fields)} from actions order by id desc limit ? offset ?"
+        with self._store.reading() as db:
+            return [Past(*row) for row in db.execute(query, _limits(0, count))]
+
+    # Boxes
 
     def accept(self, id: str) -> Item:
-        return self._decide(id, Decision("accept"))
+        return self._change_box(id, lambda editor: editor.accept(id))
 
     def reject(self, id: str) -> Item:
-        return self._decide(id, Decision("reject"))
+        """No like box returns there. A box that was drawn is just removed."""
+        return self._change_box(id, lambda editor: editor.reject(id))
 
     def pick(self, id: str, runner_up: int) -> Item:
         """Put one of the label's `runners_up`, counted from 0, in the box's place."""
-        others = self.item(id).label.runners_up
-        if not 0 <= runner_up < len(others):
-            raise GroundlingError(f"This box has no runner-up {runner_up}.")
-        return self._decide(id, Decision("pick", others[runner_up]))
+        return self._change_box(id, lambda editor: editor.pick(id, runner_up))
 
-    def undo(self, id: str) -> Item:
-        return self._decide(id, None)
+    def edit(self, id: str, *, box: Sequence[float] | None = None, name: str | None = None) -> Item:
+        """Give a box another place, in xyxy pixels, or another class. This accepts it."""
+        return self._change_box(id, lambda editor: editor.edit(id, box, name))
 
-    def export(self, format: str = "coco", out: str | PathLike | None = None) -> Path:
+    def draw(self, picture: int, name: str, box: Sequence[float]) -> Item:
+        """Add a box. A new name becomes a class."""
+        with self._editor() as editor:
+            id = editor.draw(picture, name, box)
+            item = Records(editor.db, self.folder).item(id)
+            editor.record(f"Draw {item.name}")
+            return item
+
+    def decide(self, *, accept: Iterable[str] = (), reject: Iterable[str] = ()) -> None:
+        """Accept and reject many boxes, as one action."""
+        with self._editor() as editor:
+            accepted, rejected = list(map(editor.accept, accept)), list(map(editor.reject, reject))
+            editor.record(f"Accept {len(accepted)} and reject {len(rejected)}")
+
+    # Pictures and classes
+
+    def accept_picture(self, picture: int) -> None:
+        """Accept its undecided boxes, and vouch that nothing in it lacks a box."""
+        self._change(lambda editor: editor.accept_picture(picture))
+
+    def reopen_picture(self, picture: int) -> None:
+        self._change(lambda editor: editor.reopen(picture))
+
+    def rename_class(self, name: str, new_name: str) -> None:
+        """If another class has the new name, this merges the two."""
+        self._change(lambda editor: editor.rename_class(name, new_name))
+
+    def merge_class(self, name: str, into: str) -> None:
+        self._change(lambda editor: editor.merge_class(name, into))
+
+    def drop_class(self, name: str) -> None:
+        """Leave it out of the review, the exports and later runs. Its boxes are kept."""
+        self._change(lambda editor: editor.drop_class(name, True))
+
+    def restore_class(self, name: str) -> None:
+        self._change(lambda editor: editor.drop_class(name, False))
+
+    # History and export
+
+    def undo(self, id: str | None = None) -> Item | Step | None:
+        """Undo the author's last action, if any. With an id, take back that box's decision."""
+        if id is None:
+            return self._step(undo=True)
+        return self._change_box(id, lambda editor: editor.clear(id))
+
+    def redo(self) -> Step | None:
+        return self._step(undo=False)
+
+    def export(self, format: str | None = "coco", out: str | PathLike | None = None) -> Path:
         """Write all but the rejected boxes to the run's folder, or to `out`.
 
-        Returns the format's main file or folder, such as annotations.json.
+        A `format` of None is the one that the run was labelled in. Returns the format's main file
+        or folder, such as annotations.json.
         """
-        out = Path(out or self.folder)
-        check_destination(out, format)
-        with working_in(out) as scratch:
-            return publish(StoredRun(self.folder), format, out, scratch)
+        with self._store.reading() as db:
+            format = format or Options.read(db).format or "coco"
+        return export(self._store, format, Path(out or self.folder))
 
-    def _decide(self, id: str, decision: Decision | None) -> Item:
-        item = self.item(id)
-        with self._lock:
-            self._decisions.record(id, decision)
-        return Item(id, item.picture, item.label, decision)
+    def _live_counts(self) -> list[ClassCounts]:
+        return [each for each in self.progress().classes if not each.is_dropped]
 
-    def _item(self, run: StoredRun, place: np.void) -> Item:
-        picture, id = run.at(int(place["offset"])), place["id"].decode()
-        return Item(id, picture, picture.labels[place["index"]], self._decisions.made.get(id))
+    @contextmanager
+    def _records(self) -> Iterator[Records]:
+        with self._store.reading() as db:
+            yield Records(db, self.folder)
 
-    def _is_decided(self, places: np.ndarray) -> np.ndarray:
-        return np.isin(places["id"], np.array(list(self._decisions.made), "S32"))
+    @contextmanager
+    def _editor(self) -> Iterator[Editor]:
+        with self._store.writing() as db:
+            yield Editor(db, self.author, self.seen)
 
-    def _load(self) -> tuple[StoredRun, np.ndarray]:
-        """The run, and where each box is in it. Both are read again after a rerun of `label`."""
-        with self._lock:
-            run = StoredRun(self.folder)
-            status = run.path.stat()
-            if (stamp := (status.st_mtime_ns, status.st_size)) != self._stamp:
-                rows = (
-                    (label.score, offset, index, label_id(picture, label))
-                    for offset, picture in run
-                    for index, label in enumerate(picture.labels)
-                )
-                places = np.fromiter(rows, _PLACE)
-                self._places = places[np.argsort(places["score"], kind="stable")]
-                self._decisions, self._stamp = Decisions(self.folder), stamp
-            return run, self._places
+    def _change(self, change: Callable[[Editor], str]) -> None:
+        with self._editor() as editor:
+            editor.record(change(editor))
+
+    def _change_box(self, id: str, change: Callable[[Editor], str]) -> Item:
+        """Returns the box as it is afterwards, or as it was if it is gone."""
+        with self._editor() as editor:
+            before = Records(editor.db, self.folder).item(id)
+            editor.record(change(editor))
+            _, items = Records(editor.db, self.folder).picture(before.picture.id)
+            return next((item for item in items if item.id == id), before)
+
+    def _step(self, undo: bool) -> Step | None:
+        with self._store.writing() as db:
+            step = take_step(db, self.author, undo)
+        if isinstance(step, Conflict):
+            raise step
+        return step
+
+
+def open_store(folder: Path) -> Store:
+    """The finished run in `folder`, upgraded if an earlier release wrote it."""
+    store = Store(folder)
+    if version1.needs_upgrade(store):
+        with working_in(folder):
+            version1.upgrade(store)
+    with store.reading() as db:
+        if not one(db, "select pictures from run"):
+            raise no_run(folder)
+    return store
+
+
+def _choose(choices: dict, name: str) -> Any:
+    if name not in choices:
+        raise GroundlingError(f"'{name}' must be one of {', '.join(choices)}.")
+    return choices[name]
+
+
+def _limits(start: int, count: int) -> tuple[int, int]:
+    if start < 0 or count < 0:
+        raise GroundlingError("A page's start and count cannot be negative.")
+    return min(int(count), _MAX_ROWS), min(int(start), _MAX_ROWS)

@@ -39,7 +39,7 @@ def review_routes(run: Path | None) -> list[Route]:
     def photo(request: Request) -> Response:
         return preview(review.item(request.path_params["id"]).picture.open())
 
-    def decision(action: str, decide: Callable[..., Item]) -> Route:
+    def decision(action: str, decide: Callable[..., object]) -> Route:
         def endpoint(request: Request) -> Response:
             decide(**request.path_params)
             return Response(status_code=204)
