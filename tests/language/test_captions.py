@@ -3,7 +3,7 @@ import json
 import pytest
 
 from groundling.errors import GroundlingError
-from groundling.language import Place, find_phrases, lemma, parse_expression, phrase_at, phrases_at
+from groundling.language import Place, find_phrases, lemma, parse_expression, phrases_at
 
 # Brackets mark the phrases.
 CAPTIONS = [
@@ -78,14 +78,14 @@ def test_a_span_gets_the_captions_context():
 
 
 def test_any_other_span_is_read_by_itself():
-    phrase = phrase_at("Look: a cup near a jar", (6, 22))
+    phrase = phrases_at("Look: a cup near a jar", [(6, 22)])[0]
     assert (phrase.head, phrase.relations[0].landmarks[0].span) == ("cup", (17, 22))
 
 
 @pytest.mark.parametrize("span", [(-1, 3), (3, 3), (4, 2), (0, 99), (1, 2), (0.0, 1), (1,), None])
 def test_bad_spans_are_refused(span):
     with pytest.raises(GroundlingError, match="span"):
-        phrase_at("a dog", span)
+        phrases_at("a dog", [span])
 
 
 @pytest.mark.parametrize("half", [0, 1], ids=["development", "held out"])

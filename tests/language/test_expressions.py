@@ -100,7 +100,7 @@ RELATIONS = {
     "pie nearest fries": "pie [closest: fry]",
     "box with paper on top of it": "box [has: paper]",
     "the left wheel of the car on the right": "wheel @left [part: car @right]",
-    "the chair that the man is sitting on": "chair [near: man]",
+    "the chair that the man is sitting on": "chair [other: man]",
     "seat she is on": "seat",
     "where is the cat?": "cat",
     "show me the dog on the left": "dog @left",

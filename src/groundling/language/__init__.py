@@ -7,7 +7,6 @@ from groundling.language.parser import (
     find_phrases,
     parse_expression,
     parse_requests,
-    phrase_at,
     phrases_at,
 )
 from groundling.language.request import (
@@ -41,7 +40,6 @@ __all__ = [
     "lemma",
     "parse_expression",
     "parse_requests",
-    "phrase_at",
     "phrases_at",
     "words",
 ]

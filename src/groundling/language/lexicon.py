@@ -13,7 +13,7 @@ IRREGULAR_PLURALS = {
     "lenses": "lens", "larvae": "larva", "nuclei": "nucleus", "skis": "ski", "taxis": "taxi",
     "vertebrae": "vertebra", "antennae": "antenna", "octopi": "octopus", "menus": "menu",
     "emus": "emu", "tutus": "tutu", "axes": "axe", "chilies": "chili", "chillies": "chilli",
-    "brownies": "brownie", "quiches": "quiche",
+    "brownies": "brownie", "quiches": "quiche", "those": "one",
 }  # fmt: skip
 _SINGULARS = PAIRED | word_set("""lens series species news molasses ramen specimen abdomen omen
     stamen lumen bitumen canvas atlas gas christmas pancreas thermos rhinoceros""")
@@ -43,14 +43,9 @@ def usual_tag(word: str) -> str:
     last = word.rpartition("-")[2]
     if last != word and (listed_tag(last)[:2] == "JJ" or last.endswith("ed")):
         return "JJ"
-    if word.endswith("ish") and listed_tag(word[:-3]) == "JJ":
-        return "JJ"
-    if word.endswith("ed") and listed_tag(word[:-1]):
-        return "VBN"
-    if len(word) > 5:
-        for ending, tag in (("ing", "VBG"), ("ed", "VBN"), ("less", "JJ"), ("lly", "RB")):
-            if word.endswith(ending) and not word.endswith(("ling", "eed", "bed", "sled")):
-                return tag
+    for ending, tag in (("ed", "VBN"), ("less", "JJ"), ("ish", "JJ"), ("lly", "RB")):
+        if word[3:].endswith(ending) and not word.endswith(("fish", "dish", "eed", "bed", "sled")):
+            return tag
     return "NN"
 
 
@@ -68,10 +63,8 @@ def can_be_noun(word: str) -> bool:
 def lemma(word: str) -> str:
     """A noun's singular, in lower case. "Glasses" and "jeans" are one thing and keep their form."""
     word = word.lower()
-    if word in IRREGULAR_PLURALS:
-        return IRREGULAR_PLURALS[word]
-    if word in _SINGULARS:
-        return word
+    if word in IRREGULAR_PLURALS or word in _SINGULARS:
+        return IRREGULAR_PLURALS.get(word, word)
     if word.endswith("men"):
         return word[:-3] + "man"
     if len(word) < 3 or not word.endswith("s") or word.endswith(("ss", "us", "'s")):
@@ -81,8 +74,6 @@ def lemma(word: str) -> str:
     stems = [word[: -len(old)] + new for old, new in _PLURAL_ENDINGS if word.endswith(old)]
     if listed := [stem for stem in stems if listed_tag(stem)]:
         return min(listed, key=lambda stem: listed_tag(stem) != "NN")
-    if listed_tag(word.title()) == "NNP" and not listed_tag(word[:-1].title()):
-        return word  # "Texas"
     if word.endswith(("ches", "shes", "xes", "sses", "puses", "tuses", "ruses")):
         return word[:-2]
     if word.endswith("ies") and not word.endswith(("oodies", "ggies", "anies", "thies", "wnies")):

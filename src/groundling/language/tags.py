@@ -9,62 +9,51 @@ import re
 
 from groundling.language import vocabulary as v
 from groundling.language.lexicon import usual_tag
-from groundling.language.tokens import clock_hour
 
-# The words that the vocabulary names. Where a word is in two groups, the later one wins.
-FIXED_TAGS = {
-    word: tag
-    for tag, group in {
-        "NOUN": v.ANIMALS
-        | v.PEOPLE
-        | v.CLOTHES
-        | v.PICTURES
-        | v.STAND_INS
-        | v.PAIRED
-        | v.COMPOUNDS,
-        "ADJ": {*v.COLOURS, *v.SIZES, *v.PATTERNS, *v.POINTERS} - {"stripes"},
-        "ADV": v.ADVERBS | v.COURTESIES,
-        "PREP": v.PREPOSITIONS,
-        "PLACE": v.POSITIONS,
-        "DET": {*v.DETERMINERS, "how many"},
-        "PRON": v.PRONOUNS,
-        "REL": v.RELATIVES,
-        "AUX": v.AUXILIARIES,
-        "NEG": v.NEGATIONS | v.EXCEPTIONS,
-        "CONJ": v.CONJUNCTIONS,
-        "SUB": v.CLAUSE_OPENERS,
-        "NUM": v.NUMBERS,
-        "ORD": v.ORDINALS,
-        "VERB": ("has", "have", "had"),
-        "POSS": ("'s",),
-        "COMMA": ",:()-\u2013\u2014",
-        "STOP": ".;!?\n",
-    }.items()
-    for word in group
+# Where a word is in two groups, the later one wins.
+_GROUPS = {
+    "NOUN": v.ANIMALS | v.PEOPLE | v.CLOTHES | v.PICTURES | v.STAND_INS | v.PAIRED | v.COMPOUNDS,
+    "ADJ": {*v.COLOURS, *v.SIZES, *v.PATTERNS, *v.POINTERS},
+    "ADV": v.ADVERBS | v.COURTESIES | v.ASIDES,
+    "PREP": v.PREPOSITIONS,
+    "PLACE": v.POSITIONS,
+    "DET": v.DETERMINERS,
+    "PRON": v.PRONOUNS,
+    "REL": v.RELATIVES,
+    "AUX": v.AUXILIARIES,
+    "NEG": v.NEGATIONS | v.EXCEPTIONS,
+    "CONJ": v.CONJUNCTIONS,
+    "SUB": v.CLAUSE_OPENERS,
+    "NUM": v.NUMBERS,
+    "ORD": v.ORDINALS,
+    "POSS": ("'s",),
+    "COMMA": ",:()-\u2013\u2014",
+    "STOP": ".;!?\n",
 }
+FIXED_TAGS = {word: tag for tag, group in _GROUPS.items() for word in group}
 _OPEN = {"JJ": "ADJ", "RB": "ADV", "VBG": "ING", "VBN": "ED", "VBD": "ED", "VB": "VERB"}
-_ORDINAL = re.compile(r"(\d{1,3})(?:st|nd|rd|th)")
 
 
-def ordinal(word: str) -> int | None:
-    match = _ORDINAL.fullmatch(word)
-    return (int(match[1]) or None) if match else v.ORDINALS.get(word)
+def clock_hour(word: str) -> int | None:
+    """3 for "3 o'clock", "3pm" or "3:00"."""
+    match = re.fullmatch(r"(\d\d?|[a-z]{3,6}) ?(?:o['-]? ?clock|:[03]0|[ap]m)", word)
+    return hour if match and 1 <= (hour := number(match[1])) <= 12 else None
+
+
+def number(word: str) -> int:
+    """3 for "3", "three", "3rd" or "third", and 0 for most other words."""
+    match = re.fullmatch(r"(\d{1,3})(?:st|nd|rd|th)?", word)
+    return int(match[1]) if match else v.NUMBERS.get(word) or v.ORDINALS.get(word, 0)
 
 
 def first_guess(word: str) -> str:
-    if word in FIXED_TAGS:
-        return FIXED_TAGS[word]
+    if word in FIXED_TAGS or word in v.ING_NOUNS:
+        return FIXED_TAGS.get(word, "NOUN")
     if clock_hour(word):
         return "PLACE"
-    if word.startswith("number "):
-        return "ADJ"
-    if ordinal(word):
-        return "ORD"
-    if word.isdecimal():
-        return "NUM"
-    if word in v.ING_NOUNS:
-        return "NOUN"
-    tag = usual_tag(word)
-    if word.endswith("ing") and len(word) > 5 and word not in ("string", "spring"):
+    if word.isdecimal() or number(word):
+        return "NUM" if word.isdecimal() else "ORD"
+    if re.fullmatch(r"[a-z]{3,}(?<!spr|str)ing", word):
         return "ING"
+    tag = "JJ" if word.startswith("number ") else usual_tag(word)
     return _OPEN.get(tag) or _OPEN.get(tag[:2], "NOUN")

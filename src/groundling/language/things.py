@@ -1,4 +1,4 @@
-"""Phrases under construction, and the links that words make between them."""
+"""Requests under construction, and the links that words make between them."""
 
 from dataclasses import dataclass, field
 
@@ -27,12 +27,12 @@ class Link:
 class Thing:
     """Tokens `first` to `last`, exclusive, are all about this thing."""
 
-    chunk: Chunk | None
+    chunk: Chunk
     first: int
     last: int
     owner: "Thing | None" = None
     depth: int = 0
-    is_part: bool = False  # worn or held by its owner
+    is_worn: bool = False  # or held, by its owner
     looks: list[list[Token]] = field(default_factory=list)  # "in red"
     states: list[list[Token]] = field(default_factory=list)  # "standing", "not in red"
     places: list[list[Token]] = field(default_factory=list)
@@ -40,19 +40,8 @@ class Thing:
     excluded: list["Thing"] = field(default_factory=list)  # "not on the left"
 
     @property
-    def head(self) -> str:
-        return self.chunk.head if self.chunk else ""
-
-    @property
     def is_animate(self) -> bool:
-        return self.head in v.PEOPLE or self.head in v.ANIMALS
-
-
-def _kind_of_of(target: Thing, landmark: Chunk) -> RelationKind:
-    """Tell "the handle of the cup" from "a cup of coffee" and "a picture of a cup"."""
-    if target.head in v.LIKENESSES:
-        return "other"
-    return "has" if target.head in v.CONTAINERS and landmark.words[0] != "the" else "part"
+        return self.chunk.head in v.PEOPLE or self.chunk.head in v.ANIMALS
 
 
 class Joint(list[Chunk]):
@@ -73,51 +62,43 @@ class Joint(list[Chunk]):
     def relates(self) -> bool:
         return bool(self.words("PREP", "NEG", "WHERE", *VERBS))
 
-    def link_to(self, landmark: Chunk, target: Thing) -> Link:
+    def link(self, target: Chunk, landmark: Chunk) -> Link:
         """The relation that these words name. With none, it is "with": "man, red shirt"."""
-        for index, chunk in enumerate(self):
-            if chunk.kind == "WHERE":
-                return self._place_link(index)
-        verb = "".join(self.words(*VERBS)[-1:])
-        preposition = "".join(self.words("PREP")[-1:])
+        if place := next((chunk for chunk in self if chunk.kind == "WHERE"), None):
+            return self._place_link(place)
+        verb, preposition = "".join(self.words(*VERBS)[-1:]), "".join(self.words("PREP")[-1:])
         if verb and (not preposition or self.ends_with(*VERBS)):
-            is_intended = "about to" in self.words("AUX")
-            return Link(
-                verb, "other" if is_intended else v.VERB_KINDS.get(verb, "other"), self.negates
-            )
-        if not preposition and self.ends_with("REL"):
-            return Link(self[-1].words[0], "near", self.negates)  # "chair that the man is on"
+            kind = "other" if "about to" in self.words("AUX") else v.VERB_KINDS.get(verb, "other")
+            return Link(verb, kind, self.negates)
         if not preposition:
-            return Link("without" if self.negates else "with", "has", self.negates)
-        kind = v.PREPOSITIONS[preposition]
-        worn = landmark.head in v.CLOTHES or landmark.kind == "LOOK" or verb == "dressed"
-        worn &= landmark.head != "tank" or target.head in v.PEOPLE
-        if (preposition == "in" and worn) or (
-            preposition == "on" and landmark.head == "phone" and target.is_animate
-        ):
+            is_clause = self.ends_with("REL") or (not self and landmark.words[0] == "the")
+            kind = "other" if is_clause else "has"  # "the chair that the man is on"
+            return Link("without" if self.negates else "with", kind, self.negates)
+        kind, clothes = v.PREPOSITIONS[preposition], v.CLOTHES - {"tank"}
+        worn = landmark.head in (v.CLOTHES if target.head in v.PEOPLE else clothes)
+        wears = preposition == "in" and (worn or landmark.kind == "LOOK" or verb == "dressed")
+        holds = v.VERB_KINDS.get(verb) == "has" and preposition in v.PARTICLES  # "holding up"
+        if wears or holds or (preposition, landmark.head) == ("on", "phone"):
             kind = "has"
-        elif preposition == "of" and not verb:
-            kind = _kind_of_of(target, landmark)
-        elif preposition == "at" and verb in (*v.HEADING_VERBS, "staring", "smiling", "waving"):
+        elif preposition == "of" and not verb:  # "the handle of the cup", "a cup of tea"
+            is_full = target.head in v.CONTAINERS and landmark.words[0] != "the"
+            kind = "has" if is_full else "other" if target.head in v.LIKENESSES else "part"
+        elif preposition == "at" and verb in v.HEADING_VERBS:
             kind = "other"
-        elif preposition in v.PARTICLES and v.VERB_KINDS.get(verb) == "has":  # "holding up"
-            kind = "has"
-        elif preposition == "with" and verb and v.VERB_KINDS.get(verb) != "has":  # "playing with"
-            kind = "near" if landmark.head in v.PEOPLE | v.ANIMALS else kind
-        is_far = preposition in ("away from", "far from")
+        elif preposition == "with" and verb and landmark.head in v.PEOPLE | v.ANIMALS:
+            kind = "near"  # "playing with a dog"
+        is_far = preposition.endswith(("away from", "far from"))
         return Link(f"{verb} {preposition}".strip(), kind, self.negates != is_far)
 
-    def _place_link(self, index: int) -> Link:
-        place, closing = self[index], Joint(self[index + 1 :]).words("PREP")[:1]
-        if closing != ["of"]:
+    def _place_link(self, place: Chunk) -> Link:
+        index = self.index(place)
+        opening, closing = (Joint(part).words("PREP") for part in (self[:index], self[index:]))
+        if closing[:1] != ["of"]:
             word = place.words[-1]
-            if word == "far":
-                return Link(" ".join([word, *closing]), "near", not self.negates)
-            distance: RelationKind = "farthest" if word in v.FARTHER else "closest"
-            return Link(" ".join([word, *closing]), distance, self.negates)
-        opening = [token.word for token in Joint(self[:index]).ends_with("PREP")]
+            distance: RelationKind = "closest" if v.POSITIONS.get(word) == "front" else "farthest"
+            return Link(" ".join([word, *closing[:1]]), distance, self.negates)
         sides = sorted(directions(place.tokens), key=lambda side: side not in ("left", "right"))
         kind = _SIDES.get(sides[0], "near") if sides else "near"
         if opening and place.words[0] == "the" and kind in ("behind", "below", "near"):
-            kind = v.PREPOSITIONS[opening[0]]  # "in the back of the truck" is in the truck
-        return Link(" ".join([*opening, *place.words, "of"]), kind, self.negates)
+            kind = v.PREPOSITIONS[opening[-1]]  # "in the back of the truck" is in the truck
+        return Link(" ".join([*opening[-1:], *place.words, "of"]), kind, self.negates)

@@ -6,15 +6,7 @@ from groundling.language import vocabulary as v
 from groundling.language.request import SELF, UNKNOWN, Place, Relation, Triad
 
 _ORDINAL_WORDS = {rank: word for word, rank in v.ORDINALS.items()}
-_BASE_SIZES = {
-    form: base
-    for base, forms in {
-        "big": "bigger biggest", "large": "larger largest", "tall": "taller tallest",
-        "long": "longer longest", "small": "smaller smallest", "little": "littler littlest",
-        "tiny": "tiniest", "short": "shorter shortest",
-    }.items()
-    for form in forms.split()
-}  # fmt: skip
+_BASE_SIZES = {form: forms.split()[0] for forms in v.COMPARED for form in forms.split()}
 
 
 def _relation_word(relation: Relation) -> str:
@@ -24,9 +16,8 @@ def _relation_word(relation: Relation) -> str:
         return "without" if relation.kind == "has" else "not"
     if words[-1] == "of" and len(words) > 1:  # "to the left of"
         return next((word for word in reversed(words) if word in v.POSITIONS), words[0])
-    return (
-        words[-1] if words[-1] in v.PREPOSITIONS and words[-1] not in ("to", "from") else words[0]
-    )
+    is_telling = words[-1] in v.PREPOSITIONS and words[-1] not in ("to", "from")
+    return words[-1] if is_telling else words[0]
 
 
 def build_triads(

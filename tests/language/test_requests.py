@@ -1,0 +1,190 @@
+"""Everything that a request asks for: a kind, attributes, relations, exclusions and how many."""
+
+import pytest
+
+from groundling.language import Attribute, find_phrases, parse_expression
+
+COLOURS = {
+    *("black", "white", "gray", "red", "green", "blue"),
+    *("yellow", "brown", "pink", "orange", "purple"),
+}
+
+
+def outline(request):
+    """For example "cup <red> @left [not has: lid] -(cup <old>)", less implied attributes."""
+    parts = [request.kind or "?"]
+    parts += [f"<{each.words}>" for each in request.attributes if each.template != "{}"]
+    parts += [f"@{way}{rank if rank > 1 else ''}" for way, rank in sorted(request.places)]
+    for relation in request.relations:
+        landmarks = " & ".join(map(outline, relation.landmarks))
+        parts.append(f"[{'not ' * relation.negated}{relation.kind}: {landmarks}]")
+    return " ".join(parts + [f"-({outline(each)})" for each in request.exclusions])
+
+
+KINDS = {
+    "the red wooden cup": "cup <red> <wooden>",
+    "white blood cell": "blood cell <white>",
+    "cracked solar panels": "solar panel <cracked>",
+    "plastic shopping bags": "shopping bag <plastic>",
+    "running shoes": "running shoe",
+    "the running dog": "dog <running>",
+    "record player": "record player",
+    "sea horse": "sea horse",
+    "heat sink": "heat sink",
+    "o-ring": "o-ring",
+    "the left one": "? @left",
+    "anything": "?",
+    "something blue": "? <blue>",
+    "anyone": "person",
+    "spalling on the column": "spalling [on: column]",
+    "pipe with pitting": "pipe [has: pitting]",
+    "the clock showing 3:00": "clock [other: 3:00]",
+    "sink that is dirty": "sink <dirty>",
+}
+WEARERS = {
+    "blue shirt": "person [has: shirt <blue>]",
+    "striped jacket on the left": "person @left [has: jacket <striped>]",
+    "blue shirt guy": "guy [has: shirt <blue>]",
+    "man in a red shirt": "man [has: shirt <red>]",
+    "the blue shirt": "shirt <blue>",
+    "safety vest": "safety vest",
+    "red helmet": "helmet <red>",
+    "jacket on a chair": "jacket [on: chair]",
+    "tank on the left": "tank @left",
+    "large gear": "gear @large",
+    "fish in a tank": "fish [inside: tank]",
+}
+ATTRIBUTES = {
+    "the men in red": "man <in red>",
+    "men not in red": "man <not in red>",
+    "the cup that's not empty": "cup <not empty>",
+    "non-red cars": "car <not red>",
+    "black-and-white cat": "cat <black and white>",
+    "the chair made of wood": "chair <wood>",
+    "the woman sitting on the bench": "woman <sitting> [on: bench]",
+    "the woman not sitting on the bench": "woman [not on: bench]",
+    "woman not smiling": "woman <not smiling>",
+}
+RELATIONS = {
+    "the player closest to the ball": "player [closest: ball]",
+    "the nearest player to the ball": "player [closest: ball]",
+    "the player farthest from the ball": "player [farthest: ball]",
+    "the man far from the door": "man [not near: door]",
+    "the handle of the cup": "handle [part: cup]",
+    "the right man's hands": "hand [part: man @right]",
+    "the face of the man in the middle": "face [part: man @middle]",
+    "the left wheel of the red car": "wheel @left [part: car <red>]",
+    "a cup of coffee": "cup [has: coffee]",
+    "man looking at a dog": "man [other: dog]",
+    "man about to catch the ball": "man [other: ball]",
+    "the lid for the pot": "lid [other: pot]",
+    "the cup behind the red one": "cup [behind: cup <red>]",
+    "the dog next to the other": "dog [near: dog]",
+    "the cup with no handle": "cup [not has: handle]",
+    "person with a helmet but no vest": "person [has: helmet] [not has: vest]",
+}
+LACKS = ["without a hat", "with no hat", "not wearing a hat", "lacking a hat", "missing a hat"]
+RELATIONS |= dict.fromkeys(
+    ("hatless man", *(f"the man {each}" for each in LACKS)), "man [not has: hat]"
+)
+EXCLUSIONS = {
+    "all players except the one in blue": "player -(player <in blue>)",
+    "the cat not on the left": "cat -(cat @left)",
+    "the man who is not the tallest": "man -(man @large)",
+    "anything but the dog": "? -(dog)",
+    "all but the left cup": "cup -(cup @left)",
+    "animals apart from the dog and the cat": "animal -(dog) -(cat)",
+    "people other than those wearing helmets": "person -(person [has: helmet])",
+    "everyone besides the bride": "person -(bride)",
+    "the players, excluding the goalkeeper": "player -(goalkeeper)",
+    "cups but not the red one": "cup -(cup <red>)",
+    "the man besides the car": "man [near: car]",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), (KINDS | WEARERS | ATTRIBUTES | RELATIONS | EXCLUSIONS).items()
+)
+def test_outline(text, expected):
+    assert outline(parse_expression(text)) == expected
+
+
+def test_excluded_words_are_struck_out():
+    request = parse_expression("all red cars except the small one")
+    assert (request.subject, request.description) == ("red cars", "all red cars")
+    assert request.exclusions[0].text == "the small one"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("mugs", "the mugs", "all sheep", "every dog", "each cup", "any dog", "dog", "red cup"),
+        *("golden retriever", "white blood cell", "person without a helmet", "worker in a vest"),
+        *("anything on the table", "everyone in red", "three dogs"),
+    ],
+)
+def test_asks_for_every_instance(text):
+    assert parse_expression(text).every
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("the dog", "a dog", "that dog", "one dog", "the sheep", "dog on left", "small dog"),
+        *("blue shirt", "guy in blue shirt", "darkest horse", "dog under a car", "one of the dogs"),
+    ],
+)
+def test_asks_for_one(text):
+    assert not parse_expression(text).every
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "tolerated"),
+    [
+        ("the red cup", ("red",), set()),
+        ("black and white dog", ("black", "white"), set()),
+        ("the navy car", ("navy", "blue"), set()),
+        ("the dark blue car", ("dark blue", "blue"), set()),
+        ("the tan dog", ("tan", "brown"), {"yellow"}),
+        ("the teal mug", ("teal", "blue"), {"green"}),
+    ],
+)
+def test_a_colour_is_contradicted_by_the_other_basic_colours(text, values, tolerated):
+    (colour,) = parse_expression(text).attributes
+    assert (colour.family, colour.values) == ("colour", values)
+    assert set(colour.alternatives) == COLOURS - set(values) - tolerated
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("the dark horse", Attribute("dark", "colour", ("dark",), ("light",), "{} horse")),
+        ("the open one", Attribute("open", "state", ("open",), ("closed",), "{} object")),
+        ("rusty bolts", Attribute("rusty", "", ("rusty",), (), "{} bolt")),
+        ("the lady", Attribute("lady", "gender", ("woman", "girl"), ("man", "boy"), "{}")),
+        ("the toddler", Attribute("toddler", "age", ("child", "baby"), ("adult",), "{}")),
+    ],
+)
+def test_attribute(text, expected):
+    assert parse_expression(text).attributes == (expected,)
+
+
+def test_a_persons_colour_is_worn():
+    gender, colour = parse_expression("the men not in red").attributes
+    assert (gender.family, gender.values) == ("gender", ("man", "boy"))
+    assert (colour.template.format("red"), colour.negated) == ("person wearing red", True)
+
+
+def test_a_word_that_may_mean_a_complexion_contradicts_nothing():
+    (attribute,) = parse_expression("the white player").attributes
+    assert attribute.alternatives == ()
+
+
+def test_a_caption_says_who_is_new():
+    found = find_phrases("A man greets another man, and the man feeds a dog.")
+    assert [(each.is_person, each.is_new) for each in found] == [
+        (True, True),
+        (True, True),
+        (True, False),
+        (False, True),
+    ]
