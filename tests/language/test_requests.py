@@ -84,6 +84,7 @@ RELATIONS = {
     "person with a helmet but no vest": "person [has: helmet] [not has: vest]",
 }
 LACKS = ["without a hat", "with no hat", "not wearing a hat", "lacking a hat", "missing a hat"]
+LACKS += ["w/o a hat", "who has no hat"]
 RELATIONS |= dict.fromkeys(
     ("hatless man", *(f"the man {each}" for each in LACKS)), "man [not has: hat]"
 )
@@ -98,6 +99,7 @@ EXCLUSIONS = {
     "everyone besides the bride": "person -(bride)",
     "the players, excluding the goalkeeper": "player -(goalkeeper)",
     "cups but not the red one": "cup -(cup <red>)",
+    "animals that are not dogs": "animal -(dog)",
     "the man besides the car": "man [near: car]",
 }
 

@@ -41,7 +41,9 @@ def test_lemma_of_a_plural(plural, singular):
     assert lemma(plural) == singular
 
 
-@pytest.mark.parametrize("word", ["glasses", "jeans", "bus", "lens", "tennis", "ramen", "left", ""])
+@pytest.mark.parametrize(
+    "word", ["glasses", "jeans", "bus", "lens", "tennis", "ramen", "mercedes", "left", ""]
+)
 def test_lemma_keeps_other_words(word):
     assert lemma(word) == word
 

@@ -67,7 +67,7 @@ class Reader:
         # A posture, or a participle with no object, says how a thing looks: "woman smiling".
         has_object = self.at(1 + (self.at(1).kind == "PREP")).kind in ("THING", "LOOK", "PRON")
         is_state = (word in v.GRADED and not self.joint.negates) or not has_object
-        if kind in ("ING", "ED") and is_state and word not in (*v.HEADING_VERBS, *v.VERB_KINDS):
+        if kind in ("ING", "ED") and is_state and word not in (*v.HEADING_VERBS, "holding"):
             owner = self.focus if self.focus.is_animate else self.subject
             owner.states.append([*self.joint.ends_with("NEG"), *chunk.tokens])
         if kind not in ("PRON", "ADV"):

@@ -48,7 +48,7 @@ def _opening_length(words: list[str]) -> int:
             awaits_verb, has_verb = False, True
         elif has_verb and (tag == "PREP" or is_mark):
             awaits_verb = word == "to" and first_guess(rest[0]) == "VERB"
-        elif word in _ASKED_FOR or tag not in ("AUX", "PRON", "POSS", "ADV"):
+        elif word.removesuffix("ever") in _ASKED_FOR or tag not in ("AUX", "PRON", "POSS", "ADV"):
             break
         length = i + 1
     return length
@@ -78,7 +78,7 @@ def without_frame(tokens: list[Token]) -> list[Token]:
     while end > start + 1 and (words[end - 1] in v.COURTESIES or words[end - 1] in ".,;!?\n"):
         end -= 1
     kept = tokens[start:end]
-    if len(kept) > 1 and (word := _ASKED_FOR.get(kept[0].word)):
+    if len(kept) > 1 and (word := _ASKED_FOR.get(kept[0].word.removesuffix("ever"))):
         if word == "anything" and first_guess(kept[1].word) in ("NOUN", "ADJ"):
             word = "the"  # "what animal"
         kept[0] = replace(kept[0], word="one" if kept[1].word == "of" else word)

@@ -74,6 +74,8 @@ def lemma(word: str) -> str:
     stems = [word[: -len(old)] + new for old, new in _PLURAL_ENDINGS if word.endswith(old)]
     if listed := [stem for stem in stems if listed_tag(stem)]:
         return min(listed, key=lambda stem: listed_tag(stem) != "NN")
+    if listed_tag(word.title()) == "NNP" and not listed_tag(word[:-1].title()):
+        return word  # "Mercedes"
     if word.endswith(("ches", "shes", "xes", "sses", "puses", "tuses", "ruses")):
         return word[:-2]
     if word.endswith("ies") and not word.endswith(("oodies", "ggies", "anies", "thies", "wnies")):

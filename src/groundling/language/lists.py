@@ -103,8 +103,9 @@ def split_list(tokens: list[Token]) -> list[Item]:
 def split_exclusions(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
     """What is asked for, and what follows a word such as "except"."""
     is_open = False  # several things are asked for, so "but" and "besides" take some away
-    for i, (word, following) in enumerate(pairwise(token.word for token in tokens)):
-        denies = word == "not" and following in v.DETERMINERS
+    for i, (word, after) in enumerate(pairwise(token.word for token in tokens)):
+        names = (first_guess(after) == "NOUN" and is_plural(after)) or after in v.DETERMINERS
+        denies = names and word in ("not", "isn't", "aren't")  # "animals that are not dogs"
         if denies or word in v.EXCEPTIONS or (is_open and word in ("but", "besides")):
             asked = tokens[:i]
             while asked and asked[-1].word in (*v.RELATIVES, *v.AUXILIARIES, *_SEPARATORS, "("):

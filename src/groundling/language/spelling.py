@@ -22,8 +22,8 @@ _GLUED = v.word_set("left right bottom middle in on shirt")  # often typed witho
 # Shorthand, and slips that are too far off for the rules or that a dictionary happens to list.
 _KNOWN_SLIPS = {
     "teh": "the", "lft": "left", "lef": "left", "rt": "right", "rght": "right", "rite": "right",
-    "blk": "black", "wht": "white", "btm": "bottom", "ctr": "center", "frm": "from", "blu": "blue",
-    "righ": "right", "fron": "front", "shir": "shirt", "behing": "behind", "infront": "in front",
+    "blk": "black", "wht": "white", "btm": "bottom", "frm": "from", "blu": "blue", "righ": "right",
+    "fron": "front", "shir": "shirt", "behing": "behind", "infront": "in front", "w/o": "without",
     "brocolli": "broccoli", "girrafe": "giraffe", "everyone": "people", "everybody": "people",
 }  # fmt: skip
 

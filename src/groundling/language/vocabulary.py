@@ -29,7 +29,7 @@ DETERMINERS = POSSESSIVES | SINGULAR_DETERMINERS | PLURAL_DETERMINERS
 DETERMINERS |= word_set("the this some any all either numerous")
 NEW = word_set("a an one another other second")
 PRONOUNS = word_set("""i you u he she it we they me him us them itself himself herself themselves
-    each_other one_another hes shes they're i'm im thats theres there here what where how_many""")
+    each_other one_another hes shes they're thats theres there here what where how_many nothing""")
 INDEFINITES = word_set("anything everything")
 UNIVERSALS = INDEFINITES | word_set("all any each every anyone anybody")
 RELATIVES = word_set("who which that whom whos")
@@ -39,13 +39,14 @@ NEGATIONS = word_set("""not no never isn't isnt aren't arent doesn't doesnt don'
     can't cant cannot neither nor minus""")
 EXCEPTIONS = word_set("""except except_for other_than apart_from aside_from excluding but_not
     not_including not_counting ignoring""")
-COURTESIES = word_set("please pls plz kindly thanks thank_you hey ok okay now for_me go_and")
+COURTESIES = word_set("""please pls plz kindly thanks thank_you hey ok okay now for_me go_and just
+    only also what_about how_about etc""")
 COURTESIES |= _phrases("in", "the this", "photo picture image video")
 CONJUNCTIONS = word_set("and or & + as_well_as and/or plus")
 CLAUSE_OPENERS = word_set("while whilst as when because though but then until till although if so")
-ADVERBS = word_set("""very just only also too almost together away again still well even really
-    quite else apart alone ahead forward backwards sideways upside_down outdoors midair more most
-    less all_the_way kinda sorry how lol oh side_by_side nearby seen_from_above from_above""")
+ADVERBS = word_set("""very too almost together away again still well even really quite else apart
+    alone ahead forward backwards sideways upside_down outdoors indoors midair more most less how
+    all_the_way kinda sorry lol oh um yes side_by_side nearby seen_from_above from_above""")
 PICTURES = word_set("photo photograph picture pic image view frame shot scene close-up closeup")
 _VIEWERS = "us me you u camera cam viewer the_camera the_cam the_viewer"
 # These speak of the picture itself, and name nothing in it.
@@ -182,8 +183,7 @@ STAND_INS = INDEFINITES | word_set("one ones thing things something object item 
 CONTAINERS = word_set("bowl cup mug glass glasses plate dish bottle jar can box bag vase pot tray")
 LIKENESSES = PICTURES | word_set("statue painting drawing poster reflection shadow")
 MARKS = word_set("box boxes bounding_box bounding_boxes circle circles rectangle outline")
-MEASURES = word_set("""minute second hour time day night morning afternoon evening degree inch
-    moment taste way""")
+MEASURES = word_set("minute second hour time day night morning evening degree inch taste way")
 # One thing each, whatever their form.
 PAIRED = word_set("""glasses sunglasses eyeglasses jeans pants shorts trousers scissors goggles
     tongs pliers binoculars headphones overalls leggings tights pajamas clothes tweezers shears
@@ -196,7 +196,7 @@ COMPOUNDS = word_set("""top_hat table_top counter_top stove_top lap_top back_pac
     light_fixture traffic_light street_light stop_sign hot_dog cutting_board dining_table frying_pan
     baking_sheet baking_soda baking_powder baking_dish mixing_bowl parking_lot parking_meter
     fishing_pole bathing_suit paper_clip trash_can can_opener drill_bit spring_roll spring_onion
-    ground_beef ground_pork lady_bug end_table plastic_wrap zebra_crossing heat_sink spray_bottle
+    ground_beef swimming_pool lady_bug end_table plastic_wrap zebra_crossing heat_sink spray_bottle
     hard_hat remote_control potted_plant stuffed_animal high_chair paper_towel bounding_box""")
 COMPOUNDS |= _phrases("tank crop tube halter bikini bottle roof mountain", "top")
 
