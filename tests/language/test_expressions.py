@@ -158,6 +158,8 @@ def test_a_class_name_is_bare_and_unchanged(name):
     ("text", "head", "plural", "count"),
     [
         ("mugs", "mug", True, None),
+        ("both men", "man", True, 2),
+        ("three dogs", "dog", True, 3),
         ("3 sheep", "sheep", True, 3),
         ("a group of people", "person", True, None),
         ("a pair of scissors", "scissors", False, None),

@@ -56,7 +56,8 @@ def _names_kind(token: Token, head: str) -> bool:
 
 def _quantity(chunk: Chunk, head: str, unit: str) -> tuple[bool, int | None]:
     """Whether there are several, and how many if the text says. `unit` is the word before "of"."""
-    said = next((t.word for t in chunk.tokens[:3] if t.tag == "NUM"), "")
+    numbers = (token.word for token in chunk.tokens[:3] if token.tag == "NUM")
+    said = next(numbers, "two" if "both" in chunk.words else "")
     plural = chunk.noun not in (head, "", "one", *v.INDEFINITES)
     if unit and unit not in v.DETERMINERS:  # "two slices of pizza", but "half of the grapes"
         plural = head not in v.PAIRED if lemma(unit) in v.GROUPS else is_plural(unit)

@@ -13,7 +13,7 @@ from groundling.language.tags import FIXED_TAGS, clock_hour, number
 
 _LETTERS = r"(?:[^\W_]|[\u0300-\u036f])+"  # with accents typed as separate marks
 _TOKEN = re.compile(
-    rf"(?:{'|'.join(v.ABBREVIATIONS)})\.|w/o\b|\d+[.:]\d+|{_LETTERS}(?:(?:-|'(?!s\b)){_LETTERS})*"
+    rf"(?:st|mrs?|ms|dr|oz|lb|tb?sp)\.|w/o\b|\d+[.:]\d+|{_LETTERS}(?:(?:-|'(?!s\b)){_LETTERS})*"
     r"|'s\b|(?<=s)'(?=\s)|[.,;:!?&+()\u2013\u2014]|(?<!\S)-(?!\S)"
     r"|\n(?=\r?\n)",  # a blank line ends a sentence, but a wrapped line does not
     re.IGNORECASE,

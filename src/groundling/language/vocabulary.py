@@ -57,7 +57,6 @@ NUMBERS = _numbered("""one two three four five six seven eight nine ten eleven t
 LAST = -1
 ORDINALS = _numbered("""first second third fourth fifth sixth seventh eighth ninth tenth eleventh
     twelfth""") | {"last": LAST, "to last": LAST}
-ABBREVIATIONS = word_set("st mr mrs ms dr mt jr sr vs approx oz lb tsp tbsp")
 
 # Relations
 
