@@ -2,6 +2,7 @@ import contextlib
 import csv
 import datetime
 import json
+import os
 import unicodedata
 
 import openpyxl
@@ -10,6 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from groundling.datasets import read_dataset
+from groundling.datasets.rows import seconds
 from groundling.errors import GroundlingError
 from groundling.media.text_files import MAX_TEXT_LENGTH
 
@@ -44,6 +46,8 @@ FORMS = {
     "bare-names.csv": CSV.replace("images/", ""),
     "no-header.csv": CSV.partition("\n")[2],
     "no-header-semicolons.csv": delimited(";").partition("\n")[2],
+    "no-header-last-delimiter.csv": delimited(";").partition("\n")[2].replace("\n", ";\n"),
+    "wide-letters.csv": CSV.replace("images/a", "images/\uff41"),
     "header-again.csv": CSV.replace('left"\n', 'left"\n\ufefffile_name,text\n'),
     "unquoted-comma.csv": BARE,
     "clean.jsonl": JSONL,
@@ -213,6 +217,27 @@ def test_time_columns_in_other_words_and_units(put, header, cells):
     put("a.mp4", b"")
     (example,) = read_dataset(put("a.csv", f"video,text,{header}\na.mp4,a dog,{cells}")).examples
     assert (example.source.start, example.source.end) == (1.5, 4)
+
+
+@pytest.mark.parametrize("start", ["1,200.5", "1.200,5", "1 200,5", "1'200.5", "\uff11200.5"])
+def test_thousands_that_can_be_read_in_only_one_way(start):
+    assert seconds(start) == 1200.5
+
+
+def test_a_file_has_one_name_where_the_system_ignores_case(put, monkeypatch):
+    is_file = os.path.isfile
+    monkeypatch.setattr(
+        os.path, "isfile", lambda path: is_file(str(path).replace("A.JPG", "a.jpg"))
+    )
+    table = put("a.csv", "file,text,group\nimages/A.JPG,one,1.0\nimages/a.jpg,two,1")
+    assert {(e.source.name, e.group) for e in read_dataset(table).examples} == {
+        ("images/a.jpg", "1")
+    }
+
+
+def test_a_file_that_is_listed_by_its_full_path_is_not_read_twice(tmp_path, put):
+    put("a.csv", f"file,text\n{tmp_path / 'images/a.jpg'},a mug")
+    assert [text for _, text in pairs(tmp_path, need_text=False)] == ["a mug", ""]
 
 
 @pytest.mark.parametrize("header", ["caption,caption2,caption3", "Text 1,Text 2,Text 3"])

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
-from groundling.datasets.example import Source, printable
+from groundling.datasets.example import Source, printable, respell_bytes
 
 # Where files are when a table gives their bare names.
 _MEDIA_FOLDERS = ("images", "photos", "clips", "videos", "flickr30k-images", "Flicker8k_Dataset")
@@ -20,7 +20,7 @@ class Finder:
         self._folder = folder
         self._prefix = prefix  # put before names, where a dataset has tables in several folders
         self._found: dict[str, Source | None] = {}
-        self._listings: dict[Path, dict[str, str | None]] = {}
+        self._listings: dict[str, dict[str, tuple[str, bool] | None]] = {}
         self._moved_from: dict[str, str] = {}
 
     def find(self, spelling: str) -> Source | None:
@@ -28,19 +28,19 @@ class Finder:
         if spelling not in self._found:
             found = self._look_up(spelling)
             if found is None and CAPTION_NUMBER.search(spelling):
-                found = self.find(CAPTION_NUMBER.sub("", spelling))
+                found = self._look_up(CAPTION_NUMBER.sub("", spelling))
             self._found[spelling] = found
         return self._found[spelling]
 
     def _look_up(self, spelling: str) -> Source | None:
         name = posixpath.normpath(spelling.replace("\\", "/"))
-        name = spelling if name == spelling else name  # one string in memory, not two
-        if os.path.isfile(path := self._folder / name):  # noqa: PTH113 (false for impossible names)
-            return Source(
-                path, printable(name if PureWindowsPath(name).anchor else self._prefix + name)
-            )
         parts = name.split("/")
+        # The listing comes first, since Windows and macOS also open "A.JPG" for "a.jpg", and one
+        # file must have one name.
         found = self._loosely(parts)
+        if found is None and os.path.isfile(path := self._folder / name):  # noqa: PTH113
+            is_full = PureWindowsPath(name).anchor
+            return Source(path, printable(name if is_full else self._prefix + name))
         for usual in _MEDIA_FOLDERS:
             found = found or self._loosely([usual, *parts])
         if found is None and PureWindowsPath(name).anchor:
@@ -53,26 +53,27 @@ class Finder:
 
     def _loosely(self, parts: list[str]) -> str | None:
         """The path as it is spelled on disk, where each step matches loosely."""
-        folder, actual = self._folder, []
+        folder, found = "", None  # strings, since a `Path` a step would treble the time
         for part in parts:
-            match = part if part == ".." else self._listing(folder).get(loose(part))
+            match = (part, False) if part == ".." else self._listing(folder).get(loose(part))
             if match is None:
                 return None
-            folder /= match
-            actual.append(match)
-        return "/".join(actual) if os.path.isfile(folder) else None  # noqa: PTH113
+            name, is_file = match
+            folder, found = f"{folder}{name}/", folder + name if is_file else None
+        return found
 
-    def _listing(self, folder: Path) -> dict[str, str | None]:
+    def _listing(self, folder: str) -> dict[str, tuple[str, bool] | None]:
+        """Loose name -> the name and whether it is a file's; None where two have that name."""
         if folder not in self._listings:
             listing = self._listings[folder] = {}
-            _, folders, files = next(os.walk(folder), (None, [], []))
-            for name in folders + files:
-                listing[loose(name)] = None if loose(name) in listing else name
+            _, folders, files = next(os.walk(self._folder / folder), (None, [], []))
+            for name, is_file in [(x, False) for x in folders] + [(x, True) for x in files]:
+                listing[loose(name)] = None if loose(name) in listing else (name, is_file)
         return self._listings[folder]
 
 
 def loose(name: str) -> str:
-    """A name as Windows and macOS compare it: whatever the case and the encoding of accents."""
-    # An archive from Windows can leave its Latin-1 bytes in a name, which Python keeps as these.
-    name = re.sub("[\udc80-\udcff]", lambda found: chr(ord(found[0]) & 0xFF), name)
-    return unicodedata.normalize("NFC", name).casefold()
+    """A name without regard to its case, its letters' width or the encoding of its accents."""
+    # An archive from Windows can leave Latin-1 bytes in a name.
+    name = respell_bytes(name, chr)
+    return unicodedata.normalize("NFKC", name).casefold()

@@ -36,7 +36,7 @@ class Table:
     @property
     def is_declared(self) -> bool:
         """Whether its name makes it the whole list of a dataset's captions, or of a split's."""
-        return self.path.stem == "metadata" or is_usual(self.path.stem)
+        return self.path.stem.lower() == "metadata" or is_usual(self.path.stem)
 
     def examples(
         self, columns: Columns, need_text: bool
@@ -46,7 +46,7 @@ class Table:
         Its split is that of the "split" column, or else the table's, or else its file's folder's.
         """
         rows, folder = self.rows(columns, need_text)
-        rows = track(list(rows), f"Reading {self.path.name}")  # finding the files takes the time
+        rows = track(list(rows), f"Reading {self.path.name}")  # finding the files takes longest
         items = list(row_examples(rows, self.path, Finder(folder, self.prefix), need_text))
         examples = [item[0] for item in items if not isinstance(item, Skipped)]
         by_folder = {}
@@ -59,7 +59,7 @@ class Table:
             example, cells = item
             split = example.split or self.part or by_folder.get(example.source.name)
             if self.only is None or split in self.only:
-                yield replace(example, split=split), cells
+                yield Example(example.source, example.text, example.group, split), cells
 
     def rows(self, columns: Columns, need_text: bool) -> tuple[Iterator[Row | Skipped], Path]:
         """The rows, and the folder that their file names are relative to."""
@@ -116,7 +116,7 @@ def _caption_tables(root: Path, columns: Columns, needed: bool) -> list[Table]:
     tables = []
     for prefix, names in listings.items():
         if prefix and parts[prefix] is None:
-            names = [name for name in names if name.startswith("metadata.")]
+            names = [name for name in names if name.lower().startswith("metadata.")]
         found = _tables_in(root / prefix, names, columns, needed)
         tables += [replace(t, prefix=prefix, part=t.part or parts[prefix]) for t in found]
         if tables and not prefix:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from groundling.datasets import folders, locate, research, shards
 from groundling.datasets.columns import Columns
-from groundling.datasets.example import Dataset, Example, Skipped, printable
+from groundling.datasets.example import Dataset, Example, Skipped, Source, printable
 from groundling.datasets.rows import NO_FILE
 from groundling.datasets.splits import ALL, SplitChoice, splits_by_path, usual_name
 from groundling.datasets.stacks import Stacks
@@ -106,8 +106,7 @@ class _Reader:
 
     def _research(self, root: Path, layout: str) -> Iterator[Example | Skipped]:
         def part(split: str) -> Found:
-            found = research.READERS[layout](root, split)
-            return [x if isinstance(x, Skipped) else replace(x, split=split) for x in found]
+            return _in_split(research.READERS[layout](root, split), split)
 
         asked = self.choice.asked
         if asked == ALL or not (asked or self.choice.default):
@@ -130,7 +129,9 @@ class _Reader:
         # What an earlier run wrote is not data. Labelling knows which of the files those are.
         listing = list(folders.walk(folder, into_runs=not self.choice.default))
         media = list(folders.media_in(listing, root))
-        tars = [at / name for at, names in listing for name in names if name.endswith(".tar")]
+        tars = [
+            at / name for at, names in listing for name in names if name.lower().endswith(".tar")
+        ]
         needed = self.need_text and not tars and not folders.has_captions(media)
         tables = locate.tables_under(root, asked, self.columns, needed)
         if self.need_text and any(table.is_declared for table in tables):
@@ -148,36 +149,25 @@ class _Reader:
         part: str | None = None,
     ) -> Iterator[Example | Skipped]:
         """The chosen parts of all three kinds of input. `part` is the split of all the files."""
-        tables, media = list(tables), list(media)
-        shard_paths = {tar.relative_to(root).as_posix(): tar for tar in tars}
-        rows = list(self._rows(tables, bool(media)))
-        listed = {row.source.name: row for row in rows if isinstance(row, Example)}
-        media = [pair for pair in media if pair[1] or pair[0].name not in listed]
-
+        media = list(media)
+        rows = list(self._rows(list(tables), has_media=bool(media)))
+        examples = [row for row in rows if isinstance(row, Example)]
+        media, extra = _without_listed(media, examples)
+        shard_paths = {printable(tar.relative_to(root).as_posix()): tar for tar in tars}
         splits = splits_by_path(source.name for source, _ in media)
         splits |= splits_by_path(shard_paths, file_names=True)
-        splits = {
-            name: listed[name].split if name in listed else part or split
-            for name, split in splits.items()
-        }
-        parts = {row.split for row in rows if isinstance(row, Example)} | set(splits.values())
-        kept = self.choice.choose(parts)
+        splits = dict.fromkeys(splits, part) if part else splits
+        kept = self.choice.choose({row.split for row in examples} | set(splits.values()))
 
-        yield from (row for row in rows if isinstance(row, Skipped) or row.split in kept)
+        yield from (row for row in rows + extra if isinstance(row, Skipped) or row.split in kept)
         for name, tar in track(shard_paths.items(), "Reading shards"):
             if splits[name] in kept:
-                for item in shards.shard_examples(
-                    tar, printable(name), self.columns, self.need_text
-                ):
-                    yield item if isinstance(item, Skipped) else replace(item, split=splits[name])
-        said = {(row.source.name, row.text) for row in rows if isinstance(row, Example) and media}
-        media = [pair for pair in media if splits[pair[0].name] in kept]
-        for item in folders.captioned_examples(track(media, "Reading captions"), self.need_text):
-            name = item.name if isinstance(item, Skipped) else item.source.name
-            if name not in listed:
-                yield item if isinstance(item, Skipped) else replace(item, split=splits[name])
-            elif isinstance(item, Example) and item.text and (name, item.text) not in said:
-                yield replace(item, group=listed[name].group, split=splits[name])
+                found = shards.shard_examples(tar, name, self.columns, self.need_text)
+                yield from _in_split(found, splits[name])
+        for source, captions in track(media, "Reading captions"):
+            if splits[source.name] in kept:
+                found = folders.captioned_examples([(source, captions)], self.need_text)
+                yield from _in_split(found, splits[source.name])
 
     def _rows(self, tables: list[locate.Table], has_media: bool) -> Iterator[Example | Skipped]:
         kept = self.choice.narrow({table.part for table in tables})
@@ -190,3 +180,29 @@ class _Reader:
                 if len(tables) == 1 and not has_media:
                     raise
                 yield Skipped(table.prefix + table.path.name, str(error))
+
+
+def _in_split(found: Found, split: str | None) -> Iterator[Example | Skipped]:
+    return (item if isinstance(item, Skipped) else replace(item, split=split) for item in found)
+
+
+def _without_listed(
+    media: list[folders.Captioned], rows: list[Example]
+) -> tuple[list[folders.Captioned], list[Example]]:
+    """The files that no row lists, and what the others' caption files add to their rows."""
+    if not media:
+        return [], []
+
+    def key(source: Source) -> str:  # a table may give full paths, or go by way of ".."
+        return os.path.normpath(source.path.absolute())
+
+    listed = {key(row.source): row for row in rows}
+    said = {(key(row.source), row.text) for row in rows}
+    beside = (pair for pair in media if pair[1] and key(pair[0]) in listed)
+    extra = []
+    for item in folders.captioned_examples(beside, need_text=False):
+        if isinstance(item, Example) and item.text and (key(item.source), item.text) not in said:
+            row = listed[key(item.source)]
+            source = replace(item.source, path=row.source.path, name=row.source.name)
+            extra.append(replace(row, source=source, text=item.text))
+    return [pair for pair in media if key(pair[0]) not in listed], extra

@@ -38,14 +38,17 @@ def row_examples(
             if not (name := _file_name(cells)):
                 raise ValueError(_why_nameless(cells.get("file")))
             source = finder.find(name) or Source(table.parent / name, printable(name))
-            source = _stretch(source, cells) if is_clip(source.path) else _page(source, cells)
+            if not cells.keys().isdisjoint(("start", "end", "page")):
+                source = _stretch(source, cells) if is_clip(source.path) else _page(source, cells)
             texts = cell_texts(cells.get("text"))
             if not texts and need_text:
                 raise ValueError(NO_CAPTION)
         except ValueError as error:
             yield Skipped(f"{table.name}, {place}", str(error))
             continue
-        group, split = _word(cells.get("group")) or source.name, _word(cells.get("split")) or None
+        # Spreadsheets write a column of whole numbers as 1.0 once it has a gap.
+        group = re.sub(r"^(\d+)\.0$", r"\1", _word(cells.get("group"))) or source.name
+        split = unicodedata.normalize("NFKC", _word(cells.get("split"))) or None
         for text in texts or [""]:
             yield Example(source, text, group, split and sys.intern(split)), cells
 
@@ -100,8 +103,13 @@ def seconds(cell: Any, unit: float = 1.0) -> float | None:
 
     A bare number counts in `unit`s of seconds.
     """
-    if not (written := _word(cell)):
+    if not (written := unicodedata.normalize("NFKC", _word(cell))):
         return None
+    # A mark between thousands is plain if it is a space, or if the other mark follows it.
+    if grouped := re.fullmatch(
+        r"(\d{1,3})(?:[ '](\d{3}(?:[.,]\d+)?)|,(\d{3}\.\d+)|\.(\d{3},\d+))", written
+    ):
+        written = "".join(filter(None, grouped.groups()))
     if written.lower().endswith("ms"):
         written, unit = written[:-2].strip(), 0.001
     elif ":" in written or written.lower().endswith("s"):

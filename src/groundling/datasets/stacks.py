@@ -1,7 +1,6 @@
 """A source that is a stack of pages into a source for each page."""
 
 from dataclasses import replace
-from pathlib import PurePath
 
 from groundling.datasets.example import Source
 from groundling.datasets.frames import content
@@ -19,7 +18,7 @@ class Stacks:
     def pages(self, source: Source) -> list[Source]:
         """Every page of a stack, or the one that `source.page` names. Else just the source."""
         whole = source if source.page is None else replace(source, page=None)
-        if PurePath(source.name).suffix.lower() not in TIFF_SUFFIXES:
+        if not source.name.lower().endswith(TIFF_SUFFIXES):
             return [whole]
         if whole not in self._numbers:
             self._numbers[whole] = page_numbers(content(whole), name=whole.name)

@@ -97,7 +97,7 @@ def _sheet_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row
                     f"{path} has captions on several sheets, {titles}; save one as its own file."
                 )
             yield from _grid_rows(cells(sheets[0]), path, columns, needed)
-    except (GroundlingError, MemoryError):
+    except (GroundlingError, MemoryError, PermissionError):  # Excel may be holding it open
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, zlib, XML or openpyxl
         raise GroundlingError(f"Cannot read {path}: it is no sound .xlsx workbook.") from error
@@ -125,6 +125,8 @@ def _find_header(top: list[list[str]], columns: Columns) -> tuple[list[str], int
         return [], 0
     # No header. Two columns explain themselves; more are numbered for the user to choose from.
     row = top[first_data]
+    while not any(cell.strip() for other in top[first_data:] for cell in other[len(row) - 1 :]):
+        row = row[:-1]  # a delimiter at the end of every line
     if len(row) > 2 or columns.file or columns.text:
         names = [str(at) for at in range(1, len(row) + 1)]
         if columns.file is None:
