@@ -54,7 +54,7 @@ def test_every_answer_carries_a_strict_policy(client, path):
 
 
 def test_the_pages_files_name_no_host_and_write_no_markup():
-    for file in STATIC.iterdir():
+    for file in STATIC.rglob("*.*"):
         source = file.read_text(encoding="utf-8").replace("http://www.w3.org/2000/svg", "")
         assert not re.search(r"://|innerHTML|outerHTML|insertAdjacentHTML", source), file.name
 

@@ -60,6 +60,7 @@ class Picture:
     fingerprint: str = ""  # the same for photos that look the same, whatever else their files hold
     copy: str = ""  # the run's own copy, a JPEG or PNG file that is named by its hash
     id: int = 0  # in its run, from 1
+    position: int = 0  # in the order of review, from 0
     is_done: bool = False  # a person accepted it as complete
 
     @classmethod

@@ -76,6 +76,7 @@ class Records:
             split=row["split"] or "train",
             fingerprint=row["fingerprint"],
             copy=str(self.copies.path(row["copy"])),
+            position=row["position"],
             is_done=bool(row["is_done"]),
         )
         return picture, [self._item(picture, box) for box in boxes]

@@ -1,16 +1,44 @@
 """The review of one labelling run. The page names boxes by id and never names a path."""
 
-from collections.abc import Callable
+import io
+import json
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
+from anyio import to_thread
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from groundling.boxes import Box
 from groundling.export.formats import FORMATS
-from groundling.labelling.review import Item, Review
+from groundling.labelling.review import Item, Review, Step
 from groundling.web.photos import preview
+
+MAX_BODY_BYTES = 2**20
+MAX_FULL_SIDE = 8192  # a larger picture is sent scaled down, since browsers choke on it
+MAX_CROPS = 200
+CROP_SIDE, CROP_MARGIN = 256, 1.25  # a crop is a square, this many times the box's longer side
+
+# The methods of `Review` that the page may call, and the JSON types of their arguments.
+_ACTIONS: dict[str, dict[str, type]] = {
+    "accept": {"id": str},
+    "reject": {"id": str},
+    "pick": {"id": str, "runner_up": int},
+    "edit": {"id": str, "box": list, "name": str},
+    "draw": {"picture": int, "name": str, "box": list},
+    "decide": {"accept": list, "reject": list},
+    "accept_picture": {"picture": int},
+    "reopen_picture": {"picture": int},
+    "rename_class": {"name": str, "new_name": str},
+    "drop_class": {"name": str},
+    "restore_class": {"name": str},
+    "undo": {},
+    "redo": {},
+    "export": {"format": str},
+}
 
 
 def review_routes(run: Path | None) -> list[Route]:
@@ -18,63 +46,117 @@ def review_routes(run: Path | None) -> list[Route]:
         return [Route("/page/review", lambda _: JSONResponse(None))]
     review = Review(run)
 
-    def summary(request: Request) -> Response:
-        first_boxes = review.page(0, review.decided + 1)
-        undecided = (index for index, item in enumerate(first_boxes) if not item.decision)
-        return JSONResponse(
-            {
-                "folder": str(run),
-                "total": len(review),
-                "first_undecided": next(undecided, 0),
-                "formats": list(FORMATS),
-            }
-        )
+    def as_tab(request: Request) -> Review:
+        """Each tab has its own undo, and says which revision of the run it has seen."""
+        tab = request.query_params.get("tab", "")[:64]
+        return Review(run, author=f"page {tab}", seen=_number(request, "seen"))
 
-    def box(request: Request) -> Response:
-        items = review.page(request.path_params["position"], 1)
-        if not items:
-            raise HTTPException(404, "This run has no such box.")
-        return JSONResponse(_described(items[0]) | {"decided": review.decided})
+    def progress(request: Request) -> Response:
+        return JSONResponse(asdict(as_tab(request).progress()) | {"formats": list(FORMATS)})
 
-    def photo(request: Request) -> Response:
-        return preview(review.item(request.path_params["id"]).picture.open())
+    def next_picture(request: Request) -> Response:
+        only: Any = request.query_params.get("only", "all")
+        backwards = request.query_params.get("backwards") == "true"
+        found = review.next_picture(_number(request, "after"), only=only, backwards=backwards)
+        return JSONResponse(found and found.id)
 
-    def decision(action: str, decide: Callable[..., object]) -> Route:
-        def endpoint(request: Request) -> Response:
-            decide(**request.path_params)
-            return Response(status_code=204)
+    def picture(request: Request) -> Response:
+        found = review.picture(request.path_params["id"])
+        keys = "id position source time captions unfound width height is_done copy"
+        described = {key: getattr(found, key) for key in keys.split()}
+        described["copy"] = Path(found.copy).stem  # tells the page whether its image is current
+        return JSONResponse(described | {"boxes": list(map(_described, review.items(found.id)))})
 
-        return Route(f"/page/review/boxes/{{id}}/{action}", endpoint, methods=["POST"])
+    def image(request: Request) -> Response:
+        found = review.picture(request.path_params["id"])
+        if max(found.width, found.height) > MAX_FULL_SIDE:
+            return preview(found.open())
+        suffix = Path(found.copy).suffix
+        kind = "image/png" if suffix == ".png" else "image/jpeg"
+        return Response(found.image_bytes(suffix), media_type=kind)
 
-    def export(request: Request) -> Response:
-        return JSONResponse({"path": str(review.export(request.path_params["format"]))})
+    def boxes(request: Request) -> Response:
+        state: Any = request.query_params.get("state", "all")
+        start, name = _number(request, "start") or 0, request.query_params.get("name")
+        count = min(_number(request, "count") or MAX_CROPS, MAX_CROPS)
+        items = review.page(start, count, name=name, state=state)
+        return JSONResponse([_described(item) | _as_tile(item) for item in items])
+
+    def crop(request: Request) -> Response:
+        return Response(_crop(review.item(request.path_params["id"])), media_type="image/jpeg")
+
+    async def act(request: Request) -> Response:
+        action = request.path_params["action"]
+        arguments = await _arguments(request, action)
+        result = await to_thread.run_sync(lambda: getattr(as_tab(request), action)(**arguments))
+        if isinstance(result, Item):
+            return JSONResponse({"id": result.id})
+        if isinstance(result, Step):
+            return JSONResponse(result._asdict())
+        return JSONResponse(result and {"path": str(result)})
 
     return [
-        Route("/page/review", summary),
-        Route("/page/review/at/{position:int}", box),
-        Route("/page/review/boxes/{id}/photo", photo),
-        decision("accept", review.accept),
-        decision("reject", review.reject),
-        decision("pick/{runner_up:int}", review.pick),
-        decision("undo", review.undo),
-        Route("/page/review/export/{format}", export, methods=["POST"]),
+        Route("/page/review", progress),
+        Route("/page/review/next", next_picture),
+        Route("/page/review/pictures/{id:int}", picture),
+        Route("/page/review/pictures/{id:int}/image", image),
+        Route("/page/review/boxes", boxes),
+        Route("/page/review/boxes/{id}/crop", crop),
+        Route("/page/review/{action}", act, methods=["POST"]),
     ]
 
 
+async def _arguments(request: Request, action: str) -> dict[str, Any]:
+    if action not in _ACTIONS:
+        raise HTTPException(404, "There is no such action.")
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > MAX_BODY_BYTES:
+            raise HTTPException(413, "The request is too large.")
+    types = _ACTIONS[action]
+    needed = {"id"} if action == "edit" else set(types)
+    try:
+        arguments = json.loads(body)
+        if needed <= set(arguments) and all(type(x) is types[key] for key, x in arguments.items()):
+            return arguments
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        pass
+    raise HTTPException(400, f"{action} takes a JSON object with: {', '.join(types) or 'nothing'}.")
+
+
+def _number(request: Request, name: str) -> int | None:
+    try:
+        return int(request.query_params[name]) if name in request.query_params else None
+    except ValueError:
+        raise HTTPException(400, f"{name} must be a whole number.") from None
+
+
 def _described(item: Item) -> dict[str, object]:
-    picture, label = item.picture, item.label
-    verdict, picked = item.decision or (None, None)
     return {
         "id": item.id,
-        "source": picture.source,
-        "time": picture.time,
-        "captions": picture.captions,
-        "width": picture.width,
-        "height": picture.height,
-        "name": label.name,
-        "box": label.box,
-        "score": label.score,
-        "runners_up": [other._asdict() for other in label.runners_up],
-        "verdict": verdict,
-        "picked": label.runners_up.index(picked) if picked in label.runners_up else None,
+        "name": item.name,
+        "box": item.box,
+        "score": item.label.score,
+        "runners_up": [other._asdict() for other in item.label.runners_up],
+        "verdict": item.decision and item.decision.verdict,
     }
+
+
+def _as_tile(item: Item) -> dict[str, object]:
+    return {"picture": item.picture.id, "source": item.picture.source, "window": _window(item.box)}
+
+
+def _window(box: Box) -> Box:
+    x1, y1, x2, y2 = box
+    x, y, half = (x1 + x2) / 2, (y1 + y2) / 2, CROP_MARGIN * max(x2 - x1, y2 - y1, 16) / 2
+    return x - half, y - half, x + half, y + half
+
+
+def _crop(item: Item) -> bytes:
+    window, picture = _window(item.box), item.picture
+    shrink = (window[2] - window[0]) / CROP_SIDE
+    pixels = picture.open().pixels(round(min(picture.width, picture.height) / shrink) + 1)
+    x1, y1, x2, y2 = (round(edge * pixels.width / picture.width) for edge in window)
+    encoded = io.BytesIO()
+    pixels.crop((x1, y1, x2, y2)).resize((CROP_SIDE, CROP_SIDE)).save(encoded, "JPEG", quality=85)
+    return encoded.getvalue()
