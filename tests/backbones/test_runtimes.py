@@ -125,6 +125,21 @@ def test_a_damaged_compiled_model_or_tokenizer_is_made_again(tiny_backbones, hom
         np.testing.assert_array_equal(on_openvino(tiny_backbones).semantic_text(["dog"]), expected)
 
 
+def test_one_export_serves_every_shape(tiny_backbones, encoder, photo):
+    exported = on_openvino(tiny_backbones)
+    for view in (0, 0, 1, 0.5), (0, 0, 0.3, 1), (0, 0, photo.size[1] / photo.size[0], 1):
+        for ours, source in zip(exported.sources, encoder.sources, strict=True):
+            pixels = source.pixels(photo, view)[None]
+            outputs = [each.load(each.image_network)(pixels) for each in (ours, source)]
+            for got, expected in zip(*outputs, strict=True):  # OpenVINO may compute in bf16
+                np.testing.assert_allclose(got, expected, atol=0.05 * np.abs(expected).max())
+    boxes = np.array([[0.1, 0.2, 0.5, 0.9]], np.float32)
+    found = [each.regions(photo, given=boxes)[:1].arrays() for each in (exported, encoder)]
+    scores = [each.appearance.score(found[0], ["a dog"]) for each in (exported, encoder)]
+    np.testing.assert_allclose(found[0]["appearance"], found[1]["appearance"], atol=0.02)
+    np.testing.assert_allclose(*scores, atol=0.02)
+
+
 def test_threads_share_a_compiled_model(tiny_backbones):
     source, texts = on_openvino(tiny_backbones).semantic, [["a" * n] for n in range(1, 30)] * 4
     with ThreadPoolExecutor(4) as pool:

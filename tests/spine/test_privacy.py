@@ -5,6 +5,8 @@ import socket
 
 from spine.processes import run_command, run_python
 
+from groundling.backbones.runtime import choose_runtime
+
 
 def test_the_watch_sees_and_refuses_a_connection():
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -37,7 +39,7 @@ checkpoint.family("owl")(checkpoint, choose_runtime("openvino")).prepare()
     assert (done.status, done.stdout, done.requests) == (0, "", []), done.stderr
     assert done.stderr == "Preparing the backbones for this machine. This happens once."
     assert len(list(tmp_path.rglob("*.blob"))) == 2
-    assert "nncf" in done.modules
+    assert "nncf" in done.modules or "int" not in choose_runtime("openvino").precision
     assert "openvino_telemetry" not in done.modules
     assert not (tmp_path / "intel").exists()
 

@@ -30,7 +30,9 @@ def convert(network: Network, quantise: bool, full_range: bool) -> ov.Model:
         model, _ = _export(network, [np.arange(16, dtype=np.int64).reshape(2, 8)], [(-1, -1)])
         return _compress_weights(model) if quantise else model
     views = _calibration_views(network)
-    model, program = _export(network, [views[0].repeat(2, axis=0)], [(-1, -1, -1, 3)])
+    # Smaller than the largest input, which the exporter could take for the only one.
+    example = views[0][:, ::2, ::2].repeat(2, axis=0)
+    model, program = _export(network, [example], [(-1, -1, -1, 3)])
     if not quantise:
         return model
     return _quantise(model, network, _nodes_in(program, network.kept_in_float), views, full_range)
