@@ -1,17 +1,26 @@
 import pytest
 
 from groundling import GroundlingError
-from groundling.labelling.classes import ClassList, mentions
+from groundling.classes import ClassList, are_rivals, gather_classes
+from groundling.labelling.classes import questions_for
+from groundling.language import words
+from groundling.language.mentions import find_mentions
+
+THINGS = words(
+    "apple barrel candle drum fork guitar hammer kettle ladder mirror needle pillow rocket saddle "
+    "tractor violin wallet whistle zebra anchor basket camel dolphin engine feather glove"
+)
 
 
 def asked(classes, *captions):
-    questions = ClassList.chosen(classes).questions([mentions(each) for each in captions])
+    questions = questions_for(ClassList.parse(classes), list(map(find_mentions, captions)))
     return [(each.text, each.name, each.count) for each in questions if each.is_mentioned]
 
 
 def gathered(*captions):
-    classes, settings = ClassList.gathered(x for each in captions for x in mentions(each))
-    return classes.classes, settings
+    """The classes, and what is no thing, for a picture with each caption."""
+    pictures = [[find_mentions(caption)] for caption in captions]
+    return gather_classes(lambda: pictures)[:2]
 
 
 def test_wordings_of_one_thing_are_one_class():
@@ -19,16 +28,19 @@ def test_wordings_of_one_thing_are_one_class():
     assert gathered(*captions) == (["ship", "storage tank"], [])
 
 
-@pytest.mark.parametrize("caption", ["a man without a hat", "A man with no hat", "No hats. A man."])
+@pytest.mark.parametrize(
+    "caption",
+    ["a man without a hat", "A man with no hat", "No hats. A man.", "A man; hats not seen"],
+)
 def test_what_a_caption_denies_is_not_present(caption):
-    assert gathered(caption) == (["man"], [])
+    assert gathered(caption) == (["person"], [])
 
 
 def test_a_setting_is_no_class_but_clothes_and_rare_places_are():
     captions = ["We saw fish at the aquarium.", "a shark in a tank", "a man in a hat"] * 5
     classes, settings = gathered(*captions, "a dog in a car")
-    assert classes == ["car", "dog", "fish", "hat", "man", "shark"]
-    assert settings == ["aquarium", "tank"]
+    assert classes == ["car", "dog", "fish", "hat", "person", "shark"]
+    assert sorted(settings) == ["aquarium", "tank"]
 
 
 @pytest.mark.parametrize(
@@ -40,7 +52,7 @@ def test_a_setting_is_no_class_but_clothes_and_rare_places_are():
     ],
 )
 def test_classes_pick_and_rename(classes):
-    assert ClassList.chosen(classes).classes == ["boat", "dog"]
+    assert ClassList.parse(classes).classes == ["boat", "dog"]
     assert asked(classes, "two ships near a bridge") == [("Ships", "Ships", 2)]
 
 
@@ -53,10 +65,16 @@ def test_classes_pick_and_rename(classes):
         ("storage tanks", ["storage tank"]),
         ("a red car", ["red car"]),
         ("a blue car", []),
+        ("a red automobile", ["red car"]),
+        ("two puppies", ["dog"]),
+        ("a football player", ["person"]),
+        ("a man without a helmet", ["person", "person without a helmet"]),
+        ("a man with a helmet", ["person"]),
+        ("one WBC", ["white blood cell"]),
     ],
 )
 def test_what_counts_as_a_mention(caption, texts):
-    classes = "ship,dog,person,tank,storage tank,red car"
+    classes = "ship,dog,person,tank,storage tank,red car,person without a helmet,white blood cell"
     assert [text for text, _, _ in asked(classes, caption)] == texts
 
 
@@ -69,4 +87,48 @@ def test_counts_add_within_a_caption_and_not_across_captions():
 @pytest.mark.parametrize("classes", ["", " , ", "ship=", "=ship", "ship=a,ship=b"])
 def test_a_bad_class_list_is_refused(classes):
     with pytest.raises(GroundlingError):
-        ClassList.chosen(classes)
+        ClassList.parse(classes)
+
+
+def test_synonyms_and_kinds_of_person_are_joined():
+    captions = ["a man rides a bike", "a girl with a bicycle", "two surfers", "a puppy", "a dog"]
+    assert gathered(*captions, "a crowd", "a sofa")[0] == ["bicycle", "dog", "person", "sofa"]
+
+
+def test_stuff_places_events_and_someones_parts_are_no_class():
+    captions = ["A bear lifts its head on the grass.", "A sink near a residential area", "a party"]
+    classes, no_things = gathered(*captions, "a hand")
+    assert classes == ["bear", "hand", "sink"]
+    assert sorted(no_things) == ["grass", "head", "party", "residential area"]
+
+
+def test_the_long_tail_of_free_text_is_cut_off():
+    common = ["a dog", "a ball", "a storage tank"] * 20
+    rare = [f"a {thing}" for thing in THINGS] + ["a tennis ball", "a hot dog", "a tank"]
+    assert gathered(*common, *rare)[0] == ["ball", "dog", "storage tank"]
+
+
+def test_captions_made_from_a_list_of_classes_keep_them_all():
+    assert gathered(*(f"a {thing}" for thing in THINGS * 2))[0] == sorted(THINGS)
+
+
+def test_sorts_are_told_apart_only_where_captions_keep_doing_so():
+    cells = ["red blood cells and a large white blood cell", "a WBC among normal red blood cells"]
+    dogs = ["a black dog and a white dog", "a dog", "a brown dog", "two dogs", "a dog"]
+    assert gathered(*(cells + dogs) * 4)[0] == ["dog", "red blood cell", "white blood cell"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "compete"),
+    [
+        ("fish", "shark", True),
+        ("red helmet", "white helmet", True),
+        ("person with a helmet", "person without a helmet", True),
+        ("helmet", "red helmet", False),
+        ("ball", "tennis ball", False),
+        ("person", "woman", False),
+        ("person with a helmet", "person with a vest", False),
+    ],
+)
+def test_classes_compete_only_if_a_thing_cannot_be_both(first, second, compete):
+    assert are_rivals(first, second) == are_rivals(second, first) == compete

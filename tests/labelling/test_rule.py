@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from groundling.export.pictures import Label
 from groundling.labelling.classes import Question
-from groundling.labelling.rule import as_labels, choose_boxes, distinct
+from groundling.labelling.rule import as_labels, choose_boxes
 from groundling.methods.ranking import Ranking
 
 BEST, APART, OVERLAPPING, SPECK = (0, 0, 40, 40), (50, 0, 90, 40), (20, 0, 60, 40), (95, 0, 99, 4)
@@ -37,12 +36,3 @@ def test_runners_up_start_with_other_boxes_on_the_same_thing():
     ranked = ranking([BEST, APART, OVERLAPPING], [0.9, 0.2, 0.1])
     (label,) = as_labels("ship", ranked, np.array([True, False, False]), (100, 50))
     assert label.runners_up == ((OVERLAPPING, 0.1), (APART, 0.2))
-
-
-def test_the_likelier_class_takes_a_box():
-    fish, shark, other = (
-        Label("fish", BEST, 0.6),
-        Label("shark", BEST, 0.8),
-        Label("fish", APART, 0.5),
-    )
-    assert distinct([fish, other, shark]) == (shark, other)

@@ -259,7 +259,9 @@ def test_every_class_is_searched_for_whatever_the_caption_says(tmp_path, out, mo
 def test_a_run_says_how_many_mentions_went_unfound(table, out, model, capsys):
     summary = label(table, out, model=model)
     assert (summary.mentions, summary.unfound) == (4, 1)
-    assert "1 of the captions' 4 mentions were not found: dog 1 of 2." in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "that mention each: ship 3, dog 2." in said
+    assert "1 of the captions' 4 mentions were not found: dog 1 of 2." in said
 
 
 def test_a_folders_caption_table_is_read_with_classes_too(table, out, model):

@@ -109,11 +109,6 @@ def portable_image(photo: Photo, original: bytes | None, suffix: str) -> bytes:
     return _encoded(photo, "PNG" if max(photo.size) > MAX_JPEG_SIDE else kind)
 
 
-def one_line(text: str) -> str:
-    """On one line, and without the control characters that XML cannot hold."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
-
-
 def inside(box: Box, width: int, height: int) -> Box:
     """The box within the picture, and at least a pixel each way.
 

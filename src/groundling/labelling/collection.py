@@ -9,7 +9,7 @@ from dataclasses import replace
 from groundling.backbones.cache import digest
 from groundling.export.pictures import Picture
 from groundling.labelling.naming import claim_names, free_names
-from groundling.labelling.rule import distinct
+from groundling.labelling.rivals import distinct
 from groundling.labelling.splits import assign_splits
 from groundling.labelling.store import Db, Store, insert, one, update
 from groundling.labelling.suggestions import Suggester

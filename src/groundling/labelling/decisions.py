@@ -6,8 +6,9 @@ import sqlite3
 import uuid
 from collections.abc import Sequence
 
+from groundling.classes import one_line
 from groundling.errors import GroundlingError
-from groundling.export.pictures import inside, one_line
+from groundling.export.pictures import inside
 from groundling.labelling.class_table import REJECTED, UNDECIDED, ClassTable, add_class
 from groundling.labelling.history import Action
 from groundling.labelling.records import as_stored, box_row, picture_row, runners_up

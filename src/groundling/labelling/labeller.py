@@ -10,13 +10,15 @@ from groundling.backbones.cache import Arrays, FeatureCache
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
 from groundling.backbones.views import decode
+from groundling.classes import class_request
 from groundling.datasets.example import Source
 from groundling.datasets.frames import Frame, read_frames
 from groundling.errors import GroundlingError
 from groundling.export.pictures import Label, Picture, portable_image
-from groundling.labelling.classes import Question, every_instance_of
+from groundling.labelling.classes import Question
 from groundling.labelling.copies import frame_fingerprint, original_bytes, photo_fingerprint
-from groundling.labelling.rule import as_labels, choose_boxes, distinct
+from groundling.labelling.rivals import distinct, without_rivals
+from groundling.labelling.rule import as_labels, choose_boxes
 from groundling.media.clips import is_clip
 from groundling.media.text_files import os_errors
 from groundling.model import Model
@@ -77,7 +79,11 @@ class Labeller:
             for job, answer, frames in batch:
                 if frames:
                     answer.pictures = [
-                        replace(picture, fingerprint=fingerprint)
+                        replace(
+                            picture,
+                            labels=without_rivals(picture.labels, job.questions),
+                            fingerprint=fingerprint,
+                        )
                         for picture, fingerprint in zip(
                             self._label(job, frames), answer.fingerprints, strict=True
                         )
@@ -85,7 +91,7 @@ class Labeller:
                 yield answer
 
     def _label(self, job: Job, frames: list[Frame]) -> list[Picture]:
-        phrases = [every_instance_of(question.text) for question in job.questions]
+        phrases = [class_request(question.text) for question in job.questions]
         rankings = [self.model.rank(frame.photo, phrases) for frame in frames]
         found: list[list[Label]] = [[] for _ in frames]
         for question, ranked in zip(job.questions, zip(*rankings, strict=True), strict=True):

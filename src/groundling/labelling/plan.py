@@ -3,6 +3,7 @@
 import math
 import pickle
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -13,17 +14,21 @@ from typing import NamedTuple
 import numpy as np
 
 from groundling.backbones.cache import digest
+from groundling.classes import ClassList, gather_classes
 from groundling.datasets.example import Example, Skipped, Source, printable
 from groundling.errors import GroundlingError
 from groundling.export.formats import SPLITS
 from groundling.export.pictures import Picture
-from groundling.labelling.classes import ClassList, Mention, Question, mentions
+from groundling.labelling.classes import Question, questions_for
 from groundling.labelling.labeller import MAX_FRAMES, Job
+from groundling.language.mentions import Mention, find_mentions
+from groundling.language.nouns import meaning
 from groundling.media.clips import is_clip
 from groundling.media.containers import read_timeline
 from groundling.progress import say, track
 
 SECONDS_A_FRAME = 1.0
+NAMES_ON_SCREEN = 8
 MIN_FRAMES = 3  # of any cue, since what it names may show in only some
 
 
@@ -48,6 +53,7 @@ class Plan:
             create table entries (entry);
             create table skipped (name, reason, unique (name, reason));
         """)
+        self.mentioned: Counter[str] = Counter()  # the photos and cues that name each class
         self._splits: set[str] = set()
 
     def skip(self, name: str, reason: str) -> None:
@@ -60,7 +66,7 @@ class Plan:
         return (Skipped(*row) for row in rows)
 
     def add(self, examples: Iterable[Example]) -> None:
-        parse = lru_cache(maxsize=1024)(mentions)
+        parse = lru_cache(maxsize=1024)(find_mentions)
         for example in track(examples, "Reading phrases"):
             try:
                 said = parse(example.text) if example.text else []
@@ -77,22 +83,28 @@ class Plan:
             )
 
     def classes_from_captions(self, earlier: dict[str, str]) -> dict[str, str]:
-        said = (x for *_, captions in self._sources() for each in captions.values() for x in each)
-        classes, settings = ClassList.gathered(said)
-        if settings:
-            say(f"Taken for settings, not classes: {', '.join(settings)}. --classes can name them.")
-        if not classes.classes and not earlier:
+        """The `earlier` classes, and after them those that the captions add."""
+        found = gather_classes(lambda: (list(each.values()) for *_, each in self._sources()))
+        for names, reason in (found.no_things, "no thing to box"), (found.rare, "rare"):
+            if names:
+                more = len(names) - NAMES_ON_SCREEN
+                listed = ", ".join(names[:NAMES_ON_SCREEN]) + (f" and {more:,} more" * (more > 0))
+                say(f"Left out as {reason}: {listed}.")
+        if not found.classes and not earlier:
             raise GroundlingError("The captions name nothing to label. Give --classes.")
-        return earlier | classes.names
+        known = set(map(meaning, earlier))
+        return earlier | {name: name for name in found.classes if meaning(name) not in known}
 
     def make_jobs(self, classes: ClassList, settings: str) -> None:
         """`settings` is a hash of the model and whatever else decides every answer."""
         # Data that is all one part, such as a train/ folder alone, still needs a split.
         has_splits = len(self._splits) > 1
         for source, group, split, captions in self._sources():
-            questions = classes.questions(list(captions.values()))
+            questions = questions_for(classes, list(captions.values()))
+            mentioned = {question.name for question in questions if question.is_mentioned}
+            self.mentioned.update(mentioned)
             try:
-                if is_clip(source.path) and captions and not any(x.is_mentioned for x in questions):
+                if is_clip(source.path) and captions and not mentioned:
                     raise GroundlingError("no frames were taken from cues that name no class")
                 stretches = list(_stretches(source)) if is_clip(source.path) else [(source, 1)]
             except GroundlingError as error:
@@ -128,7 +140,7 @@ def make_job(source: Source, frames: int, questions: Sequence[Question], setting
 def job_on_copy(picture: Picture, classes: ClassList) -> Job:
     """For the run's own copy of a picture. Its key is the picture's id."""
     copy = Path(picture.copy)
-    questions = classes.questions([mentions(caption) for caption in picture.captions])
+    questions = questions_for(classes, [find_mentions(caption) for caption in picture.captions])
     return Job(str(picture.id), Source(copy, copy.name), 1, questions)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from groundling.boxes import area, intersection, iou, suppress_overlaps
+from groundling.boxes import area, intersection, iou
 from groundling.export.pictures import Alternative, Label, inside
 from groundling.labelling.classes import Question
 from groundling.methods.ranking import Ranking
@@ -24,7 +24,6 @@ MAX_SHARED_AREA = 0.25  # of the smaller of two boxes of one class
 MIN_AREA = 1 / 3  # of the class's typical box in that picture
 
 RUNNERS_UP = 3
-SAME_THING = 0.7  # the IoU at which two boxes are on one thing
 
 
 def choose_boxes(
@@ -74,10 +73,3 @@ def as_labels(
         nearest = losers[np.argsort(overlaps < 0.1, kind="stable")[:RUNNERS_UP]]
         labels.append(Label(name, *option(index), tuple(map(option, nearest))))
     return labels
-
-
-def distinct(labels: Sequence[Label]) -> tuple[Label, ...]:
-    """One label for each thing, best first. Where classes compete for a box, the likelier wins."""
-    boxes = np.array([label.box for label in labels]).reshape(-1, 4)
-    scores = np.array([label.score for label in labels])
-    return tuple(labels[index] for index in suppress_overlaps(boxes, scores, SAME_THING))

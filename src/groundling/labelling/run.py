@@ -13,6 +13,7 @@ from os import PathLike
 from pathlib import Path
 
 from groundling.backbones.cache import digest
+from groundling.classes import Classes, ClassList
 from groundling.cluster import run_on_ray
 from groundling.datasets import Dataset, read_dataset
 from groundling.datasets.reading import nothing_found
@@ -20,7 +21,7 @@ from groundling.errors import GroundlingError
 from groundling.export.formats import FORMATS
 from groundling.export.gallery import FIRST_PAGE
 from groundling.labelling import class_table, version1
-from groundling.labelling.classes import Classes, ClassList
+from groundling.labelling.classes import questions_for
 from groundling.labelling.collection import Collection, settle
 from groundling.labelling.copies import Copies
 from groundling.labelling.hand_edits import take_in_edits
@@ -96,7 +97,7 @@ def label(
         model=None if isinstance(model, Model) else _lasting(model),
         backbones={role: _lasting(name) for role, name in (backbones or {}).items()} or None,
         format=format,
-        classes=None if classes is None else ClassList.chosen(classes).names,
+        classes=None if classes is None else ClassList.parse(classes).names,
         threshold=None if threshold is None else float(threshold),
         split=split,
         text_column=text_column,
@@ -166,9 +167,18 @@ class _Run:
         else:
             self.names = self.plan.classes_from_captions(self.earlier if keeps_earlier else {})
         wanted = {text: name for text, name in self.names.items() if (text, name) not in dropped}
-        self.classes = ClassList(wanted, are_chosen=bool(self.options.classes))
-        self.asked = digest(self.settings, ascii(self.classes.questions([])))
+        self.classes = ClassList(wanted)
+        self.asked = digest(self.settings, ascii(questions_for(self.classes, [])))
         self.plan.make_jobs(self.classes, self.settings)
+        if counts := self.plan.mentioned:
+            by_name = dict.fromkeys(self.classes.classes, 0)
+            by_name |= {wanted[text]: count for text, count in counts.items()}
+            listed = ", ".join(
+                f"{name} {count:,}" for name, count in Counter(by_name).most_common()
+            )
+            say(f"Classes, with the photos or cues that mention each: {listed}.")
+            if not self.options.classes:
+                say("--classes chooses others.")
 
     def label_data(self, scratch: sqlite3.Connection) -> Collection:
         plan, journal = self.plan, self.journal

@@ -8,13 +8,14 @@ import numpy as np
 
 from groundling.backbones.cache import digest
 from groundling.boxes import iou
+from groundling.classes import are_rivals
 from groundling.export.pictures import Label, Picture
 from groundling.labelling.class_table import REJECTED, UNDECIDED, ClassTable
 from groundling.labelling.records import as_box, as_stored, picture_row
+from groundling.labelling.rivals import SAME_BOX, SAME_THING
 from groundling.labelling.store import Db, insert, one, update
 
-# The IoU at which a new box repeats a decided one.
-SAME_CLASS_IOU, OTHER_CLASS_IOU = 0.5, 0.7
+SAME_CLASS_IOU = 0.5  # at which a new box repeats a decided one
 MODEL = "model"  # the author of suggestions
 
 
@@ -24,7 +25,7 @@ class Suggester:
     def __init__(self, db: Db, class_ids: Mapping[str, int], asked: str) -> None:
         self.db, self.class_ids, self.asked = db, class_ids, asked
         self.classes = ClassTable(db)
-        self.sought = {self.classes.root(id) for id in class_ids.values()}
+        self.texts = {self.classes.root(id): text for text, id in class_ids.items()}
         self.stamp = {"revision": one(db, "select revision from run"), "author": MODEL}
 
     def __call__(self, id: int, answer: Picture) -> None:
@@ -67,15 +68,21 @@ class Suggester:
 
     def _repeats(self, labels: Sequence[Label], decided: Sequence[sqlite3.Row]) -> np.ndarray:
         """(N,) for N labels: whether a decision already speaks for that place."""
-        root = self.classes.root
         boxes = np.array([label.box for label in labels]).reshape(-1, 4)
-        kinds = np.array([root(self.class_ids[label.name]) for label in labels])
         repeats = np.zeros(len(labels), bool)
         for row in decided:
             for kind, place in (row["class"], row["box"]), (row["first_class"], row["first_box"]):
-                # "Not a dog" leaves room for a cat, unless the dogs now go by another name.
-                is_any_class = row["verdict"] != REJECTED or root(kind) not in self.sought
-                other_class = OTHER_CLASS_IOU if is_any_class else np.inf
-                least = np.where(kinds == root(kind), SAME_CLASS_IOU, other_class)
-                repeats |= iou(np.array([as_box(place)]), boxes)[0] >= least
+                (overlaps,) = iou(np.array([as_box(place)]), boxes)
+                for index in np.flatnonzero(overlaps >= SAME_CLASS_IOU).tolist():
+                    least = self._least_iou(row["verdict"], kind, labels[index].name)
+                    repeats[index] |= overlaps[index] >= least
         return repeats
+
+    def _least_iou(self, verdict: str, decided_class: int, text: str) -> float:
+        root = self.classes.root(decided_class)
+        if root == self.classes.root(self.class_ids[text]):
+            return SAME_CLASS_IOU
+        if root not in self.texts:  # its things may now be sought under another word
+            return SAME_THING
+        # "Not a dog" leaves room for a cat, and "a helmet" for a red helmet.
+        return SAME_BOX if verdict != REJECTED and are_rivals(self.texts[root], text) else np.inf
