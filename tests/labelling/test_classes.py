@@ -3,13 +3,13 @@ import pytest
 from groundling import GroundlingError
 from groundling.classes import ClassList, are_rivals, gather_classes
 from groundling.labelling.classes import questions_for
-from groundling.language import words
 from groundling.language.mentions import find_mentions
 
-THINGS = words(
-    "apple barrel candle drum fork guitar hammer kettle ladder mirror needle pillow rocket saddle "
-    "tractor violin wallet whistle zebra anchor basket camel dolphin engine feather glove"
-)
+THINGS = [
+    "apple", "barrel", "candle", "drum", "fork", "guitar", "hammer", "kettle", "ladder", "mirror",
+    "needle", "pillow", "rocket", "saddle", "tractor", "violin", "wallet", "whistle", "zebra",
+    "anchor", "basket", "camel", "dolphin", "engine", "feather", "glove",
+]  # fmt: skip
 
 
 def asked(classes, *captions):

@@ -11,7 +11,7 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from groundling.errors import GroundlingError
 from groundling.labelling.store import PRIVATE, Db, connect, is_damage, one
@@ -172,7 +172,8 @@ class OwnedFiles:
 
     def _path(self, name: str) -> Path:
         """Names come from the run, which may come from anyone."""
-        if ".." in PureWindowsPath(name).parts or PurePosixPath(name).is_absolute():
+        path = PureWindowsPath(name)  # which splits at both kinds of slash
+        if path.anchor or ".." in path.parts:
             raise GroundlingError(f"The run is damaged: it names {name}, outside the export.")
         return self.folder / name
 
