@@ -4,6 +4,7 @@
 
 A box is right if it overlaps a true box of its class with an IoU of at least 0.5, and no box with
 a higher score took that one. Every other box is wrong, those of classes with no truth included.
+With --any-class, for truth that has phrases and no classes, a true box of any phrase will do.
 """
 
 import argparse
@@ -18,21 +19,24 @@ import numpy as np
 import groundling
 from groundling.boxes import iou
 
+ANY = ""
 
-def true_boxes(manifest: Path) -> dict[str, dict[str, list]]:
+
+def true_boxes(manifest: Path, any_class: bool) -> dict[str, dict[str, set]]:
     """File name -> class -> boxes."""
-    truth: dict[str, dict[str, list]] = defaultdict(dict)
+    truth: dict[str, dict[str, set]] = defaultdict(lambda: defaultdict(set))
     for row in map(json.loads, manifest.read_text().splitlines()):
         for entry in row["truth"]:
-            truth[row["file_name"]][entry["class"]] = entry["boxes"]
+            name = ANY if any_class else entry["class"]
+            truth[row["file_name"]][name].update(map(tuple, entry["boxes"]))
     return truth
 
 
-def count_right(objects: list[dict], truth: dict[str, list]) -> int:
-    left = {name: list(boxes) for name, boxes in truth.items()}
+def count_right(objects: list[dict], truth: dict[str, set]) -> int:
+    left = {name: sorted(boxes) for name, boxes in truth.items()}
     right = 0
     for found in sorted(objects, key=lambda each: -each["score"]):
-        if boxes := left.get(found["class"]):
+        if boxes := left.get(found["class"], left.get(ANY)):
             (overlaps,) = iou(np.array([found["box"]]), np.array(boxes))
             if overlaps.max() >= 0.5:
                 del boxes[overlaps.argmax()]
@@ -44,6 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("manifest", type=Path)
     parser.add_argument("--model")
+    parser.add_argument("--any-class", action="store_true")
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as out:
@@ -53,7 +58,7 @@ def main() -> None:
         lines = map(json.loads, run.path.read_text().splitlines())
         objects = {line["source"]: line["objects"] for line in lines}
 
-    truth = true_boxes(arguments.manifest)
+    truth = true_boxes(arguments.manifest, arguments.any_class)
     names = sorted(truth)
     print(f"Classes: {', '.join(run.classes)}. Skipped: {run.skipped}.")
     print(f"{seconds / run.pictures:.3f} s a photo, with loading. Cached features are used.")
