@@ -19,9 +19,10 @@ PICTURES_A_TRANSACTION = 200  # a review that is open waits for no more than the
 
 # A stored picture is known by its content, so that neither its name nor its folder matters.
 _SAME_CONTENT = """
-    select id from pictures where fingerprint = :fingerprint
-    union all select id from pictures where digest = :digest and frame is :frame
-    union all select id from pictures where copy = :copy and :frame is null
+    select id from pictures where fingerprint = :fingerprint and id > :after
+    union select id from pictures where digest = :digest and frame is :frame and id > :after
+    union select id from pictures where copy = :copy and :frame is null and id > :after
+    order by id
 """
 _SAME_NAME_AND_CONTENT = """
     select id from pictures indexed by pictures_by_source where source = :source and frame is :frame
@@ -32,6 +33,8 @@ _SAME_NAME_AND_CONTENT = """
 class Collection:
     def __init__(self, store: Store, scratch: sqlite3.Connection) -> None:
         self.store, self.scratch = store, scratch
+        # The last twin that was taken already. A scraped set can have thousands of one placeholder.
+        self._passed: dict[str, int] = {}
         scratch.execute("create table found (identity unique, id unique, picture)")
 
     def add(self, picture: Picture) -> None:
@@ -80,10 +83,13 @@ class Collection:
         return batched(((row, id, pickle.loads(x)) for row, id, x in rows), PICTURES_A_TRANSACTION)
 
     def _match(self, db: Db, row: int, query: str, picture: Picture) -> int | None:
-        for (id,) in db.execute(query, _columns(picture)):
+        after = self._passed.get(picture.digest, 0)
+        for (id,) in db.execute(query, _columns(picture) | {"after": after}):
             if not self._has(id):
                 self._claim(row, id)
                 return id
+            if query is _SAME_CONTENT and picture.frame is None:
+                self._passed[picture.digest] = id
         return None
 
     def _has(self, id: int) -> bool:
