@@ -53,6 +53,11 @@ class Match:
     explanation: Explanation | None = None  # with `explain=True`
     ambiguity: float | None = None  # for one thing: the chance that another that fits is meant
 
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether another box that fits could well be the one meant."""
+        return self.ambiguity is not None and self.ambiguity >= AMBIGUOUS
+
     def as_dict(self) -> dict[str, Any]:
         """The fields that are set, ready for JSON."""
         return {key: value for key, value in asdict(self).items() if value is not None}

@@ -15,6 +15,7 @@ from groundling.backbones.networks import ImageNetwork, Network, TextNetwork
 from groundling.backbones.runtime import Run, Runtime
 from groundling.backbones.tokenizing import Tokenize
 from groundling.backbones.views import View, crop_pixels
+from groundling.cancellation import raise_if_cancelled
 from groundling.media.photos import Photo
 from groundling.streams import batched
 
@@ -84,6 +85,7 @@ class Source(ABC):
         self.load(self.image_network)
 
     def load(self, network: Network) -> Run:
+        raise_if_cancelled()  # every pass through a network starts here
         with self._loading[network.name]:
             if network.name not in self._loaded:
                 self._loaded[network.name] = self.runtime.load(network)

@@ -94,9 +94,9 @@ def print_match(match: "Match", as_json: bool) -> None:
     when += "" if match.track_id is None else f"#{match.track_id}  "
     print(f"{when}{match.score:.2f}  {_corners(match.box)}  {' '.join(match.text.split())}")
     if match.explanation:
-        from groundling.export.drawing import explanation_lines
-
-        triads, *cues = explanation_lines(match.explanation)
+        triads = " ".join(f"({', '.join(triad)})" for triad in match.explanation.triads)
+        shares = sorted(match.explanation.cues.items(), key=lambda cue: -abs(cue[1]))
+        cues = [f"{name} {share:+.0%}" for name, share in shares]
         print(f"      triads: {triads}")
         for landmark in match.explanation.landmarks:
             print(f"      landmark: {landmark.relation} {landmark.text} {_corners(landmark.box)}")

@@ -2,20 +2,33 @@
 
 import base64
 import io
+import textwrap
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from anyascii import anyascii
 from PIL import Image, ImageDraw, ImageFont
 
 from groundling.boxes import Box
 from groundling.errors import GroundlingError
+from groundling.export.layout import place_label
 from groundling.files import atomic
-from groundling.match import Explanation, Match
+from groundling.match import CUES, Match
 from groundling.media.photos import Photo, PhotoLike, open_photo
 
-# Light enough for black text, and distinct from each other to most colour-blind eyes.
-COLOURS = ("#ffd400", "#4dd2ff", "#ff8ad8", "#7dfa8c", "#ff9d4d", "#b9a6ff", "#5df2d6", "#ff8a8a")
+# All are light enough for black text. The first eight are distinct to most colour-blind eyes, and
+# each further one is as far as can be from those before it.
+COLOURS = (
+    *("#ffd400", "#4dd2ff", "#ff8ad8", "#7dfa8c", "#ff9d4d", "#b9a6ff", "#5df2d6", "#ff8a8a"),
+    *("#559944", "#ee00ff", "#2288ff", "#00cc00", "#ff3388", "#aa66ff", "#aabb55", "#5599aa"),
+    *("#bb77aa", "#cc7700", "#ff4422", "#00cc99", "#ffff99", "#00ff00", "#ffbbff", "#dd55cc"),
+)
+MISS_COLOUR = "#d0d0d0"
 MAX_LABEL_LENGTH = 60
+MAX_CUES = 3
+MAX_COVERED = 0.35  # the share of a picture that explanations may hide
 
 
 def colours_by_text(matches: Iterable[Match]) -> dict[str, str]:
@@ -28,39 +41,25 @@ def draw(
     photo: PhotoLike | Photo,
     matches: Sequence[Match],
     *,
+    misses: Sequence[Match] = (),
     colours: dict[str, str] | None = None,
     max_side: int | None = None,
 ) -> Image.Image:
-    """A copy of the photo with a labelled box on each match, and its explanation if it has one."""
+    """A copy of the photo with a labelled box on each match, and its explanation if it has one.
+
+    `misses`, from `Model.why_not`, are drawn in grey with the conditions that they fail.
+    """
     photo = open_photo(photo)
     picture = photo.pixels(max_side).copy()
     if max_side:
         picture.thumbnail((max_side, max_side))
     pen = _Pen(picture, zoom=picture.width / photo.size[0])
     colours = colours or colours_by_text(matches)
-    labelled: set[str] = set()
-    for match in matches:
-        pen.box(match.box, colours[match.text], pen.stroke)
-    for match in matches:
-        # In a crowd, words on every box would hide the photo, so only the best has them.
-        is_first = match.text not in labelled
-        labelled.add(match.text)
-        lines = [f"{_shortened(match.text)} {match.score:.2f}"] if is_first else []
-        if match.explanation and is_first:
-            lines += explanation_lines(match.explanation)
-            for landmark in match.explanation.landmarks:
-                pen.box(landmark.box, "white", max(pen.stroke // 2, 1))
-                words = _shortened(f"{landmark.relation}: {landmark.text}")
-                pen.label(landmark.box, [words], "white")
-        pen.label(match.box, lines or [f"{match.score:.2f}"], colours[match.text])
+    marks = _marks(matches, misses, colours)
+    for mark in reversed(marks):
+        pen.box(mark)
+    pen.labels(marks)
     return picture
-
-
-def explanation_lines(explanation: Explanation) -> list[str]:
-    """The triads and the cues' shares, largest first."""
-    triads = " ".join(f"({', '.join(triad)})" for triad in explanation.triads)
-    cues = sorted(explanation.cues.items(), key=lambda cue: -abs(cue[1]))
-    return [_shortened(triads), *(f"{name} {share:+.0%}" for name, share in cues)]
 
 
 def save_picture(picture: Image.Image, path: Path) -> None:
@@ -77,6 +76,59 @@ def data_url(picture: Image.Image) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
 
 
+@dataclass(frozen=True)
+class _Mark:
+    """A box to draw, with the lines of its label."""
+
+    box: Box
+    colour: str
+    headline: str
+    verdicts: Sequence[str] = ()
+    cues: Sequence[str] = ()
+    is_thin: bool = False
+    is_named: bool = True  # a label with a score alone is left out where it has no room
+
+
+def _marks(
+    matches: Sequence[Match], misses: Sequence[Match], colours: dict[str, str]
+) -> list[_Mark]:
+    """In the order in which their labels get room."""
+    named: dict[object, _Mark] = {}
+    landmarks, others = [], []
+    for match in matches:
+        colour = colours[match.text]
+        score = f"{match.score:.2f}{', ambiguous' if match.is_ambiguous else ''}"
+        # In a crowd, words on every box would hide the photo, so only the best has them.
+        if (phrase := (match.text, match.span)) in named:
+            others.append(_Mark(match.box, colour, score, is_named=False))
+            continue
+        headline = f"{_shortened(match.text)} {score}"
+        named[phrase] = _Mark(match.box, colour, headline, _verdicts(match), _cues(match))
+        for landmark in match.explanation.landmarks if match.explanation else ():
+            words = _shortened(f"{landmark.relation}: {landmark.text}")
+            landmarks.append(_Mark(landmark.box, "white", words, is_thin=True))
+    missed = [
+        _Mark(miss.box, MISS_COLOUR, headline, _verdicts(miss), is_thin=True)
+        for miss in misses
+        for headline in [f"No match: {_shortened(miss.text)} {miss.score:.2f}"]
+    ]
+    return [*named.values(), *missed, *landmarks, *others]
+
+
+def _verdicts(match: Match) -> list[str]:
+    return [
+        f"{_shortened(condition.text)}: {'yes' if condition.met else 'no'} ({condition.chance:.2f})"
+        for condition in (match.explanation.conditions if match.explanation else ())
+    ]
+
+
+def _cues(match: Match) -> list[str]:
+    """The cues that did most to set this box apart from the others."""
+    cues = match.explanation.cues if match.explanation else {}
+    strongest = sorted(cues, key=lambda name: -abs(cues[name]))[:MAX_CUES]
+    return [f"{cues[name]:+.0%} {CUES.get(name, name)}" for name in strongest]
+
+
 def _shortened(text: str) -> str:
     text = " ".join(text.split())
     return text if len(text) <= MAX_LABEL_LENGTH else text[: MAX_LABEL_LENGTH - 3] + "..."
@@ -88,18 +140,70 @@ class _Pen:
     def __init__(self, picture: Image.Image, zoom: float) -> None:
         self.size, self.zoom = picture.size, zoom
         self.canvas = ImageDraw.Draw(picture)
-        self.stroke = max(2, round(max(picture.size) / 300))
-        self.font = ImageFont.load_default(max(11, max(picture.size) // 50))
+        # A panorama's short side must hold some lines too.
+        scale = min(max(picture.size), 2 * min(picture.size))
+        self.stroke = max(2, round(scale / 300))
+        self.font = ImageFont.load_default(max(11, scale // 50))
 
-    def box(self, box: Box, colour: str, width: int) -> None:
-        self.canvas.rectangle([value * self.zoom for value in box], outline=colour, width=width)
+    def box(self, mark: _Mark) -> None:
+        """With a dark edge, which keeps a yellow box visible on a yellow taxi."""
+        x1, y1, x2, y2 = self._zoomed(mark.box)
+        width, edge = self.stroke // 2 if mark.is_thin else self.stroke, self.stroke // 2
+        outside = [x1 - edge, y1 - edge, x2 + edge, y2 + edge]
+        self.canvas.rectangle(outside, outline="black", width=edge + 1)
+        self.canvas.rectangle([x1, y1, x2, y2], outline=mark.colour, width=width)
 
-    def label(self, box: Box, lines: Sequence[str], colour: str) -> None:
-        """Above the box where there is room, and always inside the picture."""
-        text, margin = "\n".join(lines), self.stroke
+    def labels(self, marks: Sequence[_Mark]) -> None:
+        """With as much of the explanations as there is room for."""
+        placed = (
+            self._arrange(marks, [[m.headline, *m.verdicts, *m.cues] for m in marks], MAX_COVERED)
+            or self._arrange(marks, [[m.headline, *m.verdicts] for m in marks], 2 * MAX_COVERED)
+            or self._arrange(marks, [[m.headline] for m in marks])
+        )
+        for mark, _, place in placed:  # a line leads from a label to a box that it does not touch
+            x1, y1, x2, y2 = self._zoomed(mark.box)
+            end = np.clip(place[:2], (x1, y1), (x2, y2))
+            line = [*np.clip(end, place[:2], place[2:]), *end]
+            self.canvas.line(line, "black", self.stroke + 2)
+            self.canvas.line(line, mark.colour, self.stroke)
+        for mark, text, (x1, y1, x2, y2) in placed:
+            self.canvas.rectangle([x1, y1, x2 - 1, y2 - 1], mark.colour, "black")
+            left, top, _, _ = self.canvas.textbbox((0, 0), text, self.font)
+            corner = x1 + self.stroke + 1 - left, y1 + self.stroke + 1 - top
+            self.canvas.text(corner, text, "black", self.font)
+
+    def _arrange(
+        self, marks: Sequence[_Mark], lines: list[list[str]], max_covered: float | None = None
+    ) -> list[tuple[_Mark, str, Box]]:
+        """Each label's text and place. With `max_covered`, all the named ones or none."""
+        placed: list[tuple[_Mark, str, Box]] = []
+        covered = 0.0
+        for mark, own_lines in zip(marks, lines, strict=True):
+            text = self._wrapped(own_lines)
+            taken = [place for _, _, place in placed]
+            box, size = self._zoomed(mark.box), self._label_size(text)
+            if place := place_label(size, box, self.size, taken, may_stray=mark.is_named):
+                placed.append((mark, text, place))
+            if max_covered and mark.is_named:
+                covered += size[0] * size[1] / (self.size[0] * self.size[1])
+                if not place or covered > max_covered:
+                    return []
+        return placed
+
+    def _wrapped(self, lines: Sequence[str]) -> str:
+        """No wider than the picture, and in ASCII, since Pillow's own font has little else."""
+        lines = [anyascii(line) for line in lines]
+        for columns in range(MAX_LABEL_LENGTH, 0, -5):
+            text = "\n".join(textwrap.fill(line, columns) for line in lines)
+            if self._label_size(text)[0] <= self.size[0]:
+                break
+        return text
+
+    def _label_size(self, text: str) -> tuple[float, float]:
         left, top, right, bottom = self.canvas.textbbox((0, 0), text, self.font)
-        width, height = right - left + 2 * margin, bottom - top + 2 * margin
-        x = max(0, min(box[0] * self.zoom, self.size[0] - width))
-        y = max(0, box[1] * self.zoom - height)
-        self.canvas.rectangle([x, y, x + width, y + height], fill=colour)
-        self.canvas.text((x + margin - left, y + margin - top), text, "black", self.font)
+        margins = 2 * (self.stroke + 1)
+        return right - left + margins, bottom - top + margins
+
+    def _zoomed(self, box: Box) -> Box:
+        x1, y1, x2, y2 = (round(value * self.zoom) for value in box)
+        return x1, y1, x2, y2

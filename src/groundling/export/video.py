@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from PIL import Image
 
+from groundling.cancellation import raise_if_cancelled
 from groundling.errors import GroundlingError
 from groundling.export.drawing import COLOURS, draw
 from groundling.files import atomic
@@ -103,6 +104,7 @@ def _drawn(
     colours: dict[str, str] = {}
     match = next(matches, None)
     for frame in frames:
+        raise_if_cancelled()
         here = []
         while match and _frame_of(match) == frame.index:
             colours.setdefault(match.text, COLOURS[len(colours) % len(COLOURS)])
