@@ -1,4 +1,3 @@
-import io
 import shutil
 import threading
 from contextlib import ExitStack, contextmanager
@@ -70,12 +69,13 @@ def jockey(photos):
 
 
 @pytest.fixture(scope="session")
-def sliding_square():
+def sliding_square(tmp_path_factory):
     """Encodes a clip, 160 x 96 at 10 a second, whose white square moves right 5 pixels a frame."""
+    folder = tmp_path_factory.mktemp("clips")
 
-    def encode(format="mp4", codec="libx264", frames=20, first_stamp=0):
-        encoded = io.BytesIO()
-        with av.open(encoded, "w", format=format) as file:
+    def encode(format="mp4", codec="libx264", frames=20, first_stamp=0, **options):
+        path = folder / "clip"  # a real file, since +faststart reads it back
+        with av.open(str(path), "w", format=format, options=options) as file:
             stream = file.add_stream(codec, 10, width=160, height=96, pix_fmt="yuv420p")
             for index in range(frames):
                 picture = Image.new("RGB", (160, 96))
@@ -84,7 +84,7 @@ def sliding_square():
                 frame.pts = first_stamp + index
                 file.mux(stream.encode(frame))
             file.mux(stream.encode())
-        return encoded.getvalue()
+        return path.read_bytes()
 
     return encode
 

@@ -1,35 +1,20 @@
 import io
 import json
+import re
 import tempfile
-import threading
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from web.scripted import SquareFinder
 
-from groundling import GroundlingError, Match
+from groundling import GroundlingError
+from groundling.media.truncation import is_truncated
 from groundling.web.app import make_app
 
 RATE = 10  # of `sliding_square`
-
-
-class SquareFinder:
-    """Stands in for a model where a test must know the right box. It misses frames 8 to 11."""
-
-    threshold = 0.5
-
-    def __init__(self):
-        self.frames_seen, self.may_go_on = 0, threading.Event()
-        self.may_go_on.set()
-
-    def track(self, frames, text, threshold):
-        for frame in frames:
-            self.may_go_on.wait()
-            self.frames_seen += 1
-            box = frame.photo.pixels().convert("L").point(lambda v: v > 128).getbbox()
-            if box and not 8 <= frame.index <= 11 and (threshold or 0) <= 0.9:
-                yield Match(box, 0.9, text, time=frame.time, frame=frame.index, track_id=1)
 
 
 @pytest.fixture
@@ -145,3 +130,102 @@ def test_the_page_draws_each_frames_own_box(
 
         page.locator("#file").set_input_files(clip | {"buffer": b"words"})
         expect(page.locator("#status.error")).to_contain_text(f"Cannot read {clip['name']}: ")
+        expect(video).to_be_visible()
+
+
+def test_progress_lines_come_only_when_asked_for(serving, sliding_square):
+    upload = {"files": {"clip": sliding_square()}, "data": {"text": "x", "threshold": 1}}
+    with serving(make_app(SquareFinder())) as client:
+        assert len(client.post("/api/track", **upload).text.splitlines()) == 1
+        upload["data"]["progress"] = "true"
+        _, *lines = map(json.loads, client.post("/api/track", **upload).text.splitlines())
+    assert lines == [{"progress": frame / 20} for frame in range(20)]
+
+
+def open_clip(page, client, content, name="square.mp4"):
+    page.goto(client.address)
+    expect(page.locator("#status")).to_contain_text("Choose")
+    page.locator("#text").fill("the square")
+    page.locator("#file").set_input_files({"name": name, "mimeType": "", "buffer": content})
+
+
+def test_a_search_for_something_absent_shows_its_progress(page, serving, sliding_square):
+    class FindsNothing(SquareFinder):
+        def track(self, frames, text, threshold):
+            for frame in frames:
+                if frame.index == 15:
+                    self.may_go_on.wait()
+            yield from ()
+
+    model = FindsNothing()
+    model.may_go_on.clear()
+    with serving(make_app(model)) as client:
+        open_clip(page, client, sliding_square())
+        expect(page.locator("#clip-progress")).to_have_js_property("value", 0.75)
+        expect(page.locator("#clip-progress")).to_be_visible()
+        expect(page.locator("#status")).to_have_text("Searched 1 of 2 s…")
+        model.may_go_on.set()
+        expect(page.locator("#status")).to_contain_text("No match in this clip")
+        expect(page.locator("#clip-progress")).to_be_hidden()
+
+
+def write_noise(path, codec, options, seconds_of_sound=0):
+    """Five seconds of frames of one size in bytes, so that half the file holds half of them."""
+    with av.open(str(path), "w", options=options) as file:
+        video = file.add_stream(codec, RATE, width=160, height=96, pix_fmt="yuv420p")
+        sound = file.add_stream("aac", 44100, layout="mono") if seconds_of_sound else None
+        noise = np.random.default_rng(0).integers(256, size=(50, 96, 160, 3), dtype=np.uint8)
+        for pixels in noise:
+            file.mux(video.encode(av.VideoFrame.from_ndarray(pixels)))
+        file.mux(video.encode())
+        if sound:
+            samples = np.zeros((1, 44100 * seconds_of_sound), np.float32)
+            silence = av.AudioFrame.from_ndarray(samples, format="fltp", layout="mono")
+            silence.sample_rate, silence.pts = 44100, 0
+            file.mux([*sound.encode(silence), *sound.encode()])
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options", "seconds_of_sound"),
+    [
+        ("a.mp4", "libx264", {"movflags": "+faststart"}, 0),
+        ("a.mp4", "libx264", {"movflags": "+faststart"}, 8),
+        ("a.mp4", "libx264", {"movflags": "frag_every_frame+empty_moov"}, 0),
+        ("a.mkv", "mpeg4", {}, 8),
+        ("a.avi", "mpeg4", {}, 0),
+        ("a.flv", "flv", {}, 0),
+    ],
+)
+def test_half_a_file_is_told_from_a_whole_one(tmp_path, name, codec, options, seconds_of_sound):
+    whole = write_noise(path := tmp_path / name, codec, options, seconds_of_sound)
+    assert not is_truncated(path)
+    path.write_bytes(whole[: len(whole) // 2])
+    assert is_truncated(path)
+
+
+def test_a_cut_off_clip_says_where_and_plays_on(page, serving, tmp_path):
+    whole = write_noise(tmp_path / "whole.mp4", "libx264", {"movflags": "+faststart"})
+    with serving(make_app(SquareFinder())) as client:
+        open_clip(page, client, whole[: len(whole) // 2], "half.mp4")
+        line = re.compile(r"Found in \d+ frames\. half\.mp4 breaks off at 2\.\d s\.")
+        expect(page.locator("#status.error")).to_have_text(line)
+        page.locator("video").evaluate("(video) => { video.loop = false }")
+        expect(page.locator("video")).to_have_js_property("ended", True)
+        expect(page.locator("video")).to_have_js_property("error", None)
+
+
+def test_a_clip_that_was_renamed_is_blamed_and_not_the_server(
+    page, serving, sliding_square, tmp_path
+):
+    (clip := tmp_path / "square.mp4").write_bytes(sliding_square())
+    with serving(make_app(SquareFinder())) as client:
+        page.goto(client.address)
+        expect(page.locator("#status")).to_contain_text("Choose")
+        page.locator("#file").set_input_files(clip)
+        expect(page.locator("#status")).to_have_text("Type what to find.")
+        clip.rename(tmp_path / "other.mp4")
+        page.locator("#text").fill("the square")
+        expect(page.locator("#status.error")).to_contain_text(
+            "Cannot read square.mp4: it was moved"
+        )

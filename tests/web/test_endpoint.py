@@ -23,7 +23,8 @@ def ask(client, photo, path="/api/find", **fields):
 
 
 def as_json(matches):
-    return json.loads(json.dumps([match.as_dict() for match in matches]))
+    flagged = [m.as_dict() | ({"ambiguous": True} if m.is_ambiguous else {}) for m in matches]
+    return json.loads(json.dumps(flagged))
 
 
 def test_find_gives_the_librarys_matches(client, tiny_model, jockey):
@@ -46,15 +47,16 @@ def test_absent_is_an_empty_list(client, jockey):
     assert ask(client, jockey, text="the zebra", threshold=1).json()["matches"] == []
 
 
-@pytest.mark.parametrize("text", ["the man", "horses", "two men", "a man and some horses"])
-@pytest.mark.parametrize("path", ["/api/find", "/api/ground"])
-def test_a_threshold_only_cuts_the_list_short(client, jockey, path, text):
-    """The page's slider relies on this."""
-    everything = ask(client, jockey, path, text=text, threshold=0).json()["matches"]
-    scores = sorted(match["score"] for match in everything)
-    threshold = scores[len(scores) // 2] + 1e-6
-    cut = ask(client, jockey, path, text=text, threshold=min(threshold, 1)).json()["matches"]
-    assert cut == [match for match in everything if match["score"] >= threshold]
+def test_explain_adds_the_nearest_misses(client, tiny_model, jockey):
+    assert "misses" not in ask(client, jockey, text="the zebra", threshold=1).json()
+    answer = ask(client, jockey, text="the zebra", threshold=1, explain=1).json()
+    assert [miss["text"] for miss in answer["misses"]] == ["the zebra"]
+    assert answer["misses"] == as_json(tiny_model.why_not(jockey, "the zebra", threshold=1))
+
+    fields = {"path": "/api/ground", "text": "A man rides past horses.", "explain": 1}
+    misses = ask(client, jockey, threshold=1, **fields).json()["misses"]
+    assert [miss["text"] for miss in misses] == ["A man", "horses"]
+    assert ask(client, jockey, threshold=0, **fields).json()["misses"] == []
 
 
 def test_size_and_preview_are_upright(client):

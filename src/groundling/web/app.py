@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from groundling.errors import GroundlingError
 from groundling.export.drawing import COLOURS
+from groundling.match import CUES
 from groundling.media.clips import CLIP_SUFFIXES
 from groundling.model import Model
 from groundling.web.access import RequireToken, Tokens
@@ -46,6 +47,7 @@ def make_app(model: Model, run: Path | None = None) -> App:
     settings = {
         "threshold": model.threshold,
         "colours": COLOURS,
+        "cues": CUES,
         "clip_suffixes": sorted(CLIP_SUFFIXES),
         "max_megabytes": MAX_MEGABYTES,
     }

@@ -37,8 +37,8 @@ class Form:
     def top_k(self) -> int | None:
         return self._optional("top_k", int, "a whole number")
 
-    def explain(self) -> bool:
-        return bool(self._optional("explain", lambda word: _FLAGS[word.lower()], "true or false"))
+    def flag(self, name: str) -> bool:
+        return bool(self._optional(name, lambda word: _FLAGS[word.lower()], "true or false"))
 
     def _optional(self, name: str, convert: Callable[[str], Value], kind: str) -> Value | None:
         try:

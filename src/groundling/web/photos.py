@@ -1,18 +1,21 @@
 """Questions about an uploaded photo. Each request brings its own, so the server keeps none."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from groundling.export.drawing import draw
+from groundling.language import find_phrases, parse_requests
 from groundling.match import Match
 from groundling.media.photos import Photo, open_photo
 from groundling.model import Model
 from groundling.web.forms import Form, read_form
+from groundling.web.work import run_while_connected
 
 PREVIEW_SIDE = 2048
 # The backbones use every core for one photo, so more at once would only hold more in memory.
@@ -28,18 +31,30 @@ def photo_routes(model: Model) -> list[Route]:
 
         async def endpoint(request: Request) -> Response:
             async with read_form(request, "photo", fields) as form:
-                return await to_thread.run_sync(work, form, limiter=turns)
+                return await run_while_connected(request, partial(work, form), turns)
 
         return Route(path, endpoint, methods=["POST"])
 
     def find(photo: Photo, form: Form) -> Response:
-        text, threshold, explain = form.text(), form.threshold(), form.explain()
+        text, threshold, explain = form.text(), form.threshold(), form.flag("explain")
         matches = model.find(photo, text, threshold=threshold, top_k=form.top_k(), explain=explain)
-        return _answer(photo, matches)
+        if not explain:
+            return _answer(photo, matches)
+        misses = model.why_not(photo, text, threshold=threshold)
+        names_more = len(find_phrases(text)) > len(parse_requests(text))
+        return _answer(photo, matches, misses=_as_json(misses), names_more=names_more)
 
     def ground(photo: Photo, form: Form) -> Response:
-        text, threshold, explain = form.text(), form.threshold(), form.explain()
-        return _answer(photo, model.ground(photo, text, threshold=threshold, explain=explain))
+        text, threshold, explain = form.text(), form.threshold(), form.flag("explain")
+        matches = model.ground(photo, text, threshold=threshold, explain=explain)
+        if not explain:
+            return _answer(photo, matches)
+        found = {match.span for match in matches}
+        misses: dict[object, Match] = {}  # the best guess for each phrase without a match
+        for guess in model.ground(photo, text, threshold=0, explain=True):
+            if guess.span not in found:
+                misses.setdefault(guess.span, guess)
+        return _answer(photo, matches, misses=_as_json(misses.values()))
 
     return [
         route("/api/find", find, "text", "threshold", "top_k", "explain"),
@@ -55,8 +70,12 @@ def preview(photo: Photo) -> Response:
     return Response(encoded.getvalue(), media_type="image/jpeg")
 
 
-def _answer(photo: Photo, matches: list[Match]) -> Response:
+def _answer(photo: Photo, matches: list[Match], **more: object) -> Response:
     width, height = photo.size
-    return JSONResponse(
-        {"width": width, "height": height, "matches": [match.as_dict() for match in matches]}
-    )
+    return JSONResponse({"width": width, "height": height, "matches": _as_json(matches), **more})
+
+
+def _as_json(matches: Iterable[Match]) -> list[dict[str, object]]:
+    return [
+        match.as_dict() | ({"ambiguous": True} if match.is_ambiguous else {}) for match in matches
+    ]

@@ -1,6 +1,8 @@
 // A clip on the stage. Its boxes are drawn over it as it plays, and arrive while it is tracked.
 
-import { boxOver, byId, colourAt, element, lostServer, say, setStage, upload } from "./common.js";
+import { boxOver, byId, colourAt, element, lostServer, say, setStage } from "./common.js";
+import { showBoxes } from "./labels.js";
+import { checkReadable, upload } from "./uploads.js";
 
 export class ClipView {
   frames = []; // the matches of each frame that has any, in order
@@ -8,6 +10,8 @@ export class ClipView {
   // server's do not. Both are therefore counted from the first frame.
   firstMediaTime;
   elapsed = 0; // from the first frame to the one on screen
+  frameCallback = 0;
+  isCopy = false;
 
   constructor(file) {
     this.file = file;
@@ -16,30 +20,39 @@ export class ClipView {
   }
 
   async open(signal) {
-    const firstFrame = new Promise((resolve) => {
-      const onFrame = (_, { mediaTime }) => {
-        this.firstMediaTime ??= mediaTime;
-        this.elapsed = mediaTime - this.firstMediaTime;
-        resolve();
-        this.draw();
-        this.video.requestVideoFrameCallback(onFrame);
-      };
-      this.video.requestVideoFrameCallback(onFrame);
-    });
-    if (!(await this.load(this.file))) {
-      say("Converting the clip for this browser…", "busy");
-      const copy = await upload("/page/playable", { clip: this.file }, signal);
-      if (!(await this.load(await copy.blob()))) throw new Error("This browser cannot play H.264.");
-    }
-    signal.throwIfAborted();
+    await checkReadable(this.file);
+    if (!(await this.load(this.file))) await this.convert(signal);
+  }
+
+  mount() {
     setStage(this.video, this.video.videoWidth, this.video.videoHeight);
-    await firstFrame;
-    signal.throwIfAborted();
+  }
+
+  /** Play a copy that the server makes. */
+  async convert(signal) {
+    say("Converting the clip for this browser…", "busy");
+    // H.264 is the quicker to make, but Firefox on Linux plays it only if the system can.
+    const webm = !this.video.canPlayType('video/mp4; codecs="avc1.64001f"');
+    const copy = await upload("/page/playable", { clip: this.file, webm }, signal);
+    if (!(await this.load(await copy.blob()))) throw new Error("This browser cannot play the clip.");
+    this.isCopy = true;
   }
 
   /** Whether the browser can show this clip. Of some, it can play only the sound. */
   load(blob) {
     URL.revokeObjectURL(this.video.src);
+    this.video.cancelVideoFrameCallback(this.frameCallback);
+    this.firstMediaTime = undefined;
+    this.firstFrame = new Promise((resolve) => {
+      const onFrame = (_, { mediaTime }) => {
+        this.firstMediaTime ??= mediaTime;
+        this.elapsed = mediaTime - this.firstMediaTime;
+        resolve();
+        this.draw();
+        this.frameCallback = this.video.requestVideoFrameCallback(onFrame);
+      };
+      this.frameCallback = this.video.requestVideoFrameCallback(onFrame);
+    });
     return new Promise((resolve) => {
       this.video.onloadeddata = () => resolve(this.video.videoWidth > 0);
       this.video.onerror = () => resolve(false);
@@ -53,35 +66,51 @@ export class ClipView {
     this.video.load(); // which stops it, and its calls for each frame
   }
 
-  async ask({ text }, signal) {
+  async ask({ text, threshold }, signal) {
     this.video.pause();
-    const fields = { clip: this.file, text, threshold: byId("threshold").value };
+    this.forget();
+    this.draw();
+    const fault = await this.track({ clip: this.file, text, threshold, progress: true }, signal);
+    // A browser freezes where a clip breaks off, but plays a copy of the good part.
+    if ((fault || this.video.error) && !this.isCopy) await this.convert(signal);
+    signal.throwIfAborted();
+    const count = this.frames.length;
+    const found = `Found in ${count === 1 ? "1 frame" : `${count} frames`}`;
+    if (fault) say(`${count ? found : "No match so far"}. ${fault}`, "error");
+    else say(count ? found : "No match in this clip. A lower threshold may find one.");
+    // A browser may leave playing to the user.
+    if (count) this.firstFrame.then(() => this.video.play()).catch(() => {});
+  }
+
+  /** Gather the boxes as they arrive. Returns the server's line if the clip breaks off. */
+  async track(fields, signal) {
     const lines = jsonLines(await upload("/api/track", fields, signal));
     this.info = (await lines.next()).value;
-    for await (const match of lines) {
+    byId("find").classList.remove("stale");
+    for await (const line of lines) {
       signal.throwIfAborted();
-      if (match.error) throw new Error(match.error);
-      // The first box is shown at once, and the clip plays when all are in.
-      if (!this.frames.length) this.seekTo(match);
-      if (this.frames.at(-1)?.[0].frame === match.frame) this.frames.at(-1).push(match);
-      else this.frames.push([match]);
-      if (this.isShown(match)) this.draw();
-      say(`Tracked ${match.time.toFixed(1)} of ${this.info.duration.toFixed(1)} s…`, "busy");
+      if (line.error) return line.error;
+      if ("progress" in line) this.showProgress(line.progress);
+      else this.add(line);
     }
-    const count = this.frames.length;
-    if (!count) return say("No match in this clip. A lower threshold may find one.");
-    say(`Found in ${count === 1 ? "1 frame" : `${count} frames`}`);
-    this.video.play().catch(() => {}); // a browser may leave that to the user
+  }
+
+  showProgress(share) {
+    Object.assign(byId("clip-progress"), { value: share, hidden: false });
+    const { duration } = this.info;
+    say(`Searched ${Math.floor(share * duration)} of ${Math.ceil(duration)} s…`, "busy");
+  }
+
+  add(match) {
+    // The first box is shown at once, and the clip plays when all are in.
+    if (!this.frames.length) this.firstFrame.then(() => this.seekTo(match));
+    if (this.frames.at(-1)?.[0].frame === match.frame) this.frames.at(-1).push(match);
+    else this.frames.push([match]);
+    if (this.isShown(match)) this.draw();
   }
 
   forget() {
     this.frames = [];
-    this.draw();
-  }
-
-  /** The threshold decides where tracks begin and end, so a new one needs a new search. */
-  onThreshold(askAgain) {
-    askAgain();
   }
 
   seekTo({ time }) {
@@ -103,10 +132,11 @@ export class ClipView {
     const near = this.frames.filter(([match]) => this.isShown(match));
     const [matches = []] = near.sort((a, b) => distance(a) - distance(b));
     const boxes = matches.map(({ box, track_id, text, score }, index) => {
-      const label = `${index ? "" : text} ${score.toFixed(2)}`;
-      return boxOver(this.info, box, colourAt(track_id - 1), label);
+      const isNamed = index === matches.findIndex((other) => other.text === text);
+      const label = `${isNamed ? text : ""} ${score.toFixed(2)}`;
+      return boxOver(this.info, box, colourAt(track_id - 1), label, isNamed ? "" : "unnamed");
     });
-    byId("boxes").replaceChildren(...boxes);
+    showBoxes(boxes);
   }
 }
 

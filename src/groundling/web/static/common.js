@@ -22,10 +22,13 @@ export function sayError(error) {
   if (error.name !== "AbortError") say(error.message, "error");
 }
 
+export class LostServer extends Error {
+  message = "The server does not answer. Is groundling serve still running?";
+}
+
 /** Browsers say only "Failed to fetch" or "network error". */
 export function lostServer(error) {
-  if (error.name === "AbortError") throw error;
-  throw new Error("The server does not answer. Is groundling serve still running?");
+  throw error.name === "AbortError" ? error : new LostServer();
 }
 
 /** `fetch`, which throws the server's own line when the answer is a refusal. */
@@ -34,12 +37,6 @@ export async function request(path, options = {}) {
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.error ?? "The server failed. Its terminal says why.");
-}
-
-export function upload(path, fields, signal) {
-  const body = new FormData();
-  for (const [name, value] of Object.entries(fields)) body.append(name, value);
-  return request(path, { method: "POST", body, signal });
 }
 
 /** Put a picture or a video on the stage, under a layer for boxes. */

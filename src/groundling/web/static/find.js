@@ -13,26 +13,21 @@ const PLACEHOLDERS = {
 
 const modes = byId("question").elements.mode;
 let view = null;
+let isOpening = false;
 let timer;
 // Starting anew cancels the work before, so that a late answer never replaces a newer one.
 let opening = new AbortController();
 let asking = new AbortController();
 
+/** The open photo stays until the new file has proved readable. */
 async function open(file) {
   opening.abort();
-  asking.abort();
-  opening = new AbortController();
-  view?.close();
-  view = null;
-  clearAnswer();
-  byId("stage").replaceChildren();
-  byId("stage").hidden = true;
-  byId("file-name").textContent = file.name;
+  const { signal } = (opening = new AbortController());
+  stopAsking();
+  byId("text").focus();
 
   const isClip = settings.clip_suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix));
   const kind = isClip ? "clip" : "photo";
-  byId("modes").disabled = isClip;
-  if (isClip) modes.value = "find";
   const opened = isClip ? new ClipView(file) : new PhotoView(file);
   try {
     const limit = settings.max_megabytes[kind];
@@ -40,44 +35,67 @@ async function open(file) {
       throw new Error(`The ${kind} is past the limit of ${limit.toLocaleString("en")} MB.`);
     }
     say(`Opening the ${kind}…`, "busy");
-    await opened.open(opening.signal);
+    isOpening = true;
+    await opened.open(signal);
+    signal.throwIfAborted();
   } catch (error) {
     opened.close();
+    if (signal.aborted) return;
+    isOpening = false;
     return sayError(error);
   }
+  isOpening = false;
+  view?.close();
   view = opened;
+  view.mount();
+  clearAnswer();
+  byId("file-name").textContent = file.name;
+  byId("modes").disabled = isClip;
+  if (isClip) modes.value = "find";
   await ask();
 }
 
 async function ask() {
-  clearTimeout(timer);
-  asking.abort();
-  asking = new AbortController();
+  stopAsking();
+  const { signal } = (asking = new AbortController());
   byId("text").placeholder = PLACEHOLDERS[modes.value];
-  if (!view) return;
-  view.forget();
+  if (!view || isOpening) return;
   const text = byId("text").value;
   if (!text.trim()) {
     clearAnswer();
     return say("Type what to find.");
   }
+  byId("find").classList.add("stale");
   say("Looking…", "busy");
   try {
-    await view.ask({ text, mode: modes.value }, asking.signal);
+    await view.ask({ text, mode: modes.value, threshold: byId("threshold").valueAsNumber }, signal);
   } catch (error) {
-    if (error.name !== "AbortError") clearAnswer();
+    if (signal.aborted) return;
+    clearAnswer();
     sayError(error);
   }
+  byId("find").classList.remove("stale");
+  byId("clip-progress").hidden = true;
 }
 
+/** The answer on screen is dimmed from the first key on, since it is no longer for these words. */
 function askSoon() {
-  clearTimeout(timer);
+  stopAsking();
+  byId("find").classList.add("stale");
   timer = setTimeout(ask, TYPING_PAUSE);
 }
 
+/** Hanging up stops the server's work too. */
+function stopAsking() {
+  clearTimeout(timer);
+  asking.abort();
+  byId("clip-progress").hidden = true;
+}
+
 function clearAnswer() {
+  view?.forget();
   for (const id of ["boxes", "matches", "explanation"]) byId(id)?.replaceChildren();
-  byId("caption").hidden = true;
+  byId("caption").hidden = byId("caption-hint").hidden = true;
 }
 
 function showThreshold() {
@@ -90,6 +108,7 @@ function exampleButton({ photo, mode, text }) {
     const file = new File([await (await request(address)).blob()], photo);
     byId("text").value = text;
     modes.value = mode;
+    byId("find").classList.add("stale");
     scrollTo({ top: 0 });
     await open(file);
   }
@@ -121,14 +140,23 @@ byId("question").onsubmit = (event) => {
 };
 byId("threshold").oninput = () => {
   showThreshold();
-  view?.onThreshold(askSoon);
+  askSoon();
+};
+byId("as-caption").onclick = () => {
+  modes.value = "ground";
+  byId("text").focus();
+  ask();
 };
 byId("choose").onclick = () => byId("file").click();
 byId("file").onchange = (event) => {
   openFirst(event.target.files, event);
   event.target.value = ""; // or choosing the same file again would go unnoticed
 };
-document.onpaste = (event) => openFirst(event.clipboardData.files, event);
+document.onpaste = (event) => {
+  // Word and Excel put a picture of copied text on the clipboard beside the text.
+  const isTyping = event.target === byId("text") && event.clipboardData.getData("text/plain");
+  if (!isTyping) openFirst(event.clipboardData.files, event);
+};
 document.ondragover = (event) => {
   event.preventDefault();
   document.body.classList.add("dragging");
@@ -136,5 +164,9 @@ document.ondragover = (event) => {
 document.ondragleave = () => document.body.classList.remove("dragging");
 document.ondrop = (event) => {
   document.body.classList.remove("dragging");
-  openFirst(event.dataTransfer.files, event);
+  const first = [...event.dataTransfer.items].find(({ kind }) => kind === "file");
+  const entry = first?.webkitGetAsEntry();
+  if (!entry?.isDirectory) return openFirst(event.dataTransfer.files, event);
+  event.preventDefault();
+  say(`${entry.name} is a folder. Drop one photo or clip from it.`, "error");
 };

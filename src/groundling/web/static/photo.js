@@ -1,9 +1,14 @@
 // A photo on the stage, and the answer to the latest question about it.
 
 import {
-  boxOver, byId, choice, colourAt, coloured, element, replaceRows, say, setStage, upload,
+  boxOver, byId, choice, colourAt, coloured, element, replaceRows, say, setStage,
 } from "./common.js";
-import { explanationOf } from "./explanation.js";
+import { explanationOf, shortfall } from "./explanation.js";
+import { showBoxes } from "./labels.js";
+import { inMemory, upload } from "./uploads.js";
+
+const MISS_COLOUR = "#d0d0d0";
+const MAX_LABEL_LENGTH = 60;
 
 export class PhotoView {
   constructor(file) {
@@ -12,10 +17,13 @@ export class PhotoView {
   }
 
   async open(signal) {
+    this.file = await inMemory(this.file);
     const preview = await upload("/page/preview", { photo: this.file }, signal);
     this.image.src = URL.createObjectURL(await preview.blob());
     await this.image.decode();
-    signal.throwIfAborted();
+  }
+
+  mount() {
     setStage(this.image, this.image.naturalWidth, this.image.naturalHeight);
   }
 
@@ -23,71 +31,89 @@ export class PhotoView {
     URL.revokeObjectURL(this.image.src);
   }
 
-  async ask({ text, mode }, signal) {
-    // A threshold only cuts this list short, so the slider needs no further request.
-    const fields = { photo: this.file, text, threshold: 0, explain: true };
-    this.answer = await (await upload(`/api/${mode}`, fields, signal)).json();
-    this.text = text;
-    this.isCaption = mode === "ground";
-    const phrases = new Set(this.answer.matches.map(phraseOf));
-    this.colours = new Map([...phrases].map((phrase, index) => [phrase, colourAt(index)]));
-    this.show();
-  }
-
   forget() {
     this.answer = null;
   }
 
-  onThreshold() {
-    if (this.answer) this.show();
+  async ask({ text, mode, threshold }, signal) {
+    // At 0 every box in the photo would match. Each thing's nearest miss is its best guess instead.
+    const lowest = Math.max(threshold, byId("threshold").step);
+    const fields = { photo: this.file, text, threshold: lowest, explain: true };
+    const answer = await (await upload(`/api/${mode}`, fields, signal)).json();
+    signal.throwIfAborted();
+    Object.assign(this, { answer, text, isCaption: mode === "ground", showsGuesses: !threshold });
+    const phrases = new Set(answer.matches.map(phraseOf));
+    this.colours = new Map([...phrases].map((phrase, index) => [phrase, colourAt(index)]));
+    byId("caption-hint").hidden = !answer.names_more;
+    say(summary(answer));
+    this.show(answer.matches[0] ?? answer.misses[0], false);
   }
 
-  show(chosen = this.chosen) {
-    const all = this.answer.matches;
-    const matches = all.filter((match) => match.score >= byId("threshold").valueAsNumber);
-    this.chosen = matches.includes(chosen) ? chosen : matches[0];
-    const colour = (match) => this.colours.get(phraseOf(match));
+  /** A miss gets a box only when it is asked for, lest it be taken for an answer. */
+  show(chosen, isClicked = true) {
+    const { matches, misses } = this.answer;
+    const colour = (match) => this.colours.get(phraseOf(match)) ?? MISS_COLOUR;
+    const isBoxed = (miss) => this.showsGuesses || (isClicked && miss === chosen);
+    const shown = [...matches, ...misses.filter(isBoxed)];
+    showBoxes(this.boxes(shown, chosen, colour));
 
-    byId("boxes").replaceChildren(...this.boxes(matches, colour));
-    const rows = matches.map((match) =>
-      choice(colour(match), match.text, match.score, match === this.chosen, () => this.show(match)),
-    );
+    const rows = [...matches, ...misses].map((match) => {
+      const note = misses.includes(match) ? "no match" : match.ambiguous ? "ambiguous" : "";
+      const onclick = () => this.show(match);
+      const row = choice(colour(match), match.text, match.score, match === chosen, onclick);
+      if (note) row.lastChild.before(element("em", {}, note));
+      return row;
+    });
     replaceRows(byId("matches"), rows);
     byId("caption").hidden = !this.isCaption;
     if (this.isCaption) byId("caption").replaceChildren(...painted(this.text, matches, colour));
     byId("explanation").replaceChildren(
-      ...(this.chosen ? explanationOf(this.chosen.explanation) : []),
+      ...(chosen ? explanationOf(chosen, shown.includes(chosen)) : []),
     );
-    say(summary(matches, all));
   }
 
-  boxes(matches, colour) {
-    const landmarks = (this.chosen?.explanation.landmarks ?? []).map(({ box, text }) => {
-      const isNamed = matches.some((match) => match.text === text);
-      return boxOver(this.answer, box, "#fff", isNamed ? "" : text, "landmark");
-    });
-    // Small boxes go on top, where they can be clicked.
-    const boxes = matches.toSorted((a, b) => area(b.box) - area(a.box)).map((match) => {
+  boxes(shown, chosen, colour) {
+    const boxes = shown.map((match) => {
+      const isMiss = this.answer.misses.includes(match);
       // In a crowd, words on every box would hide the photo, so only the best has them.
-      const isBest = match === matches.find((other) => phraseOf(other) === phraseOf(match));
-      const label = `${isBest ? match.text : ""} ${match.score.toFixed(2)}`;
-      const className = match === this.chosen ? "chosen" : "";
-      const box = boxOver(this.answer, match.box, colour(match), label, className);
+      const isNamed = match === shown.find((other) => phraseOf(other) === phraseOf(match));
+      const words = `${isMiss ? "Best guess: " : ""}${isNamed ? shortened(match.text) : ""}`;
+      const label = `${words} ${match.score.toFixed(2)}${match.ambiguous ? ", ambiguous" : ""}`;
+      const box = boxOver(this.answer, match.box, colour(match), label);
+      const states = { chosen: match === chosen, miss: isMiss, unnamed: !isNamed };
+      for (const [name, isOn] of Object.entries(states)) box.classList.toggle(name, isOn);
       return Object.assign(box, { onclick: () => this.show(match) });
     });
-    return [...landmarks, ...boxes];
+    const related = shown.includes(chosen) ? chosen.explanation.landmarks : [];
+    const landmarks = related.map(({ box, text }) => {
+      const isNamed = shown.some((match) => match.text === text);
+      return boxOver(this.answer, box, "#fff", isNamed ? "" : shortened(text), "landmark");
+    });
+    const isUnnamed = (box) => box.classList.contains("unnamed");
+    return [...boxes, ...landmarks].sort((a, b) => isUnnamed(a) - isUnnamed(b));
   }
 }
 
-// By span, so that two phrases with the same words differ.
-const phraseOf = (match) => String(match.span);
-const area = ([x1, y1, x2, y2]) => (x2 - x1) * (y2 - y1);
+// In a caption, two phrases with the same words differ by their spans.
+const phraseOf = ({ text, span }) => `${span} ${text}`;
 
-function summary(matches, all) {
-  if (matches.length) return matches.length === 1 ? "1 match" : `${matches.length} matches`;
-  if (!all.length) return "These words name nothing that the model can look for.";
-  const best = Math.max(...all.map((match) => match.score));
-  return `No match. The best guess scores ${best.toFixed(2)}; lower the threshold to see it.`;
+function shortened(text) {
+  const characters = [...text];
+  if (characters.length <= MAX_LABEL_LENGTH) return text;
+  return `${characters.slice(0, MAX_LABEL_LENGTH - 1).join("")}…`;
+}
+
+function summary({ matches, misses }) {
+  if (!matches.length) {
+    if (misses.length === 1) return `No match. The best guess ${shortfall(misses[0])}.`;
+    if (misses.length) return "No match for any of these.";
+    return "These words name nothing that the model can look for.";
+  }
+  const count = matches.length === 1 ? "1 match" : `${matches.length} matches`;
+  const doubt = matches.some((match) => match.ambiguous) ? ", ambiguous" : "";
+  if (!misses.length) return count + doubt;
+  const missing = misses.length > 1 ? `${misses.length} things` : `“${shortened(misses[0].text)}”`;
+  return `${count}${doubt}. No match for ${missing}.`;
 }
 
 /** The caption in pieces, each phrase in its box's colour. */
