@@ -1,7 +1,7 @@
 // A clip on the stage. Its boxes are drawn over it as it plays, and arrive while it is tracked.
 
-import { boxOver, byId, colourAt, element, lostServer, say, setStage } from "./common.js";
-import { showBoxes } from "./labels.js";
+import { byId, colourAt, element, lostServer, say } from "./common.js";
+import { boxOver, setStage, showBoxes } from "./stage.js";
 import { checkReadable, upload } from "./uploads.js";
 
 export class ClipView {

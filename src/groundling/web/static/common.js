@@ -39,41 +39,6 @@ export async function request(path, options = {}) {
   throw new Error(refusal.error ?? "The server failed. Its terminal says why.");
 }
 
-/** Put a picture or a video on the stage, under a layer for boxes. */
-export function setStage(media, width, height) {
-  const stage = byId("stage");
-  stage.style.setProperty("--ratio", width / height);
-  stage.replaceChildren(media, element("div", { id: "boxes" }));
-  stage.hidden = false;
-}
-
-/** A box over the stage. `corners` are xyxy pixels of a photo of this width and height. */
-export function boxOver({ width, height }, corners, colour, label, className = "") {
-  const [x1, y1, x2, y2] = corners;
-  const box = element("div", { className: `box ${className}` }, element("span", {}, label));
-  const shares = {
-    left: x1 / width,
-    top: y1 / height,
-    width: (x2 - x1) / width,
-    height: (y2 - y1) / height,
-  };
-  for (const [side, share] of Object.entries(shares)) box.style[side] = `${100 * share}%`;
-  box.classList.toggle("at-top", shares.top < 0.07);
-  box.classList.toggle("at-right", shares.left > 0.6);
-  return coloured(box, colour);
-}
-
-/** A row in the side panel that stands for one box. */
-export function choice(colour, words, score, isChosen, onclick) {
-  const row = element(
-    "button",
-    { type: "button", ariaPressed: String(isChosen), onclick },
-    element("span", { className: "words" }, words),
-    element("span", { className: "muted" }, score.toFixed(2)),
-  );
-  return coloured(row, colour);
-}
-
 /** Redraw a list of buttons without losing the keyboard's place in it. */
 export function replaceRows(list, rows) {
   const focused = [...list.children].indexOf(document.activeElement);

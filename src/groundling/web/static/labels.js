@@ -5,19 +5,8 @@ import { byId, element } from "./common.js";
 const GRID = 40; // places to try along each side of the stage
 const SLACK = 0.01; // pixels, for rounding
 
-let shown = [];
-new ResizeObserver(arrange).observe(byId("stage"));
-
-/** Show these boxes, made by `boxOver`. The first ones' labels get the best places. */
-export function showBoxes(boxes) {
-  // Small boxes go on top, where they can be clicked.
-  const area = ({ style }) => parseFloat(style.width) * parseFloat(style.height);
-  byId("boxes").replaceChildren(...boxes.toSorted((a, b) => area(b) - area(a)));
-  shown = boxes;
-  arrange();
-}
-
-function arrange() {
+/** The first boxes' labels get the best places. */
+export function arrangeLabels(shown) {
   const boxes = shown.filter((box) => box.isConnected && box.textContent);
   for (const box of boxes) {
     box.querySelector(".leader")?.remove();

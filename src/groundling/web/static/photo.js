@@ -1,10 +1,8 @@
 // A photo on the stage, and the answer to the latest question about it.
 
-import {
-  boxOver, byId, choice, colourAt, coloured, element, replaceRows, say, setStage,
-} from "./common.js";
+import { byId, colourAt, coloured, element, replaceRows, say } from "./common.js";
 import { explanationOf, shortfall } from "./explanation.js";
-import { showBoxes } from "./labels.js";
+import { boxOver, setStage, showBoxes } from "./stage.js";
 import { inMemory, upload } from "./uploads.js";
 
 const MISS_COLOUR = "#d0d0d0";
@@ -59,10 +57,14 @@ export class PhotoView {
 
     const rows = [...matches, ...misses].map((match) => {
       const note = misses.includes(match) ? "no match" : match.ambiguous ? "ambiguous" : "";
-      const onclick = () => this.show(match);
-      const row = choice(colour(match), match.text, match.score, match === chosen, onclick);
-      if (note) row.lastChild.before(element("em", {}, note));
-      return row;
+      const row = element(
+        "button",
+        { type: "button", ariaPressed: String(match === chosen), onclick: () => this.show(match) },
+        element("span", { className: "words" }, match.text),
+        element("em", {}, note),
+        element("span", { className: "muted" }, match.score.toFixed(2)),
+      );
+      return coloured(row, colour(match));
     });
     replaceRows(byId("matches"), rows);
     byId("caption").hidden = !this.isCaption;
