@@ -53,9 +53,9 @@ PLACES = {
     "the middle of the three dogs": "dog @middle",
 }
 NOT_PLACES = {
-    "man with left hand raised": "man [has: hand]",
+    "man with left hand raised": "man",
     "back of a chair": "chair",
-    "man with back to us": "man [has: back]",
+    "man with back to us": "man",
     "the white top": "top",
     "tank top": "top",
     "side mirror": "mirror",

@@ -22,7 +22,7 @@ LISTS = [
     "[the man in a red shirt] and [the dog]",
     "[the cup on the table] and [the spoon in the bowl]",
     "[orange and white cat] and [black dog]",
-    "[cats] and [dogs except the black one]",
+    "[cats] and [dogs on the left]",
     "Can you find [the cup] and [the spoon]?",
 ]
 NOT_LISTS = [
@@ -72,6 +72,12 @@ COMMANDS = {
     "zoom in on the face": "the face",
     "draw a box around the dog": "the dog",
     "pick up the cup and put it on the table": "the cup",
+    "put the cup on the left in the sink": "the cup on the left",
+    "move the cup on the left": "the cup on the left",
+    "keep an eye on the jumping man": "the jumping man",
+    "would you mind finding the red mug": "the red mug",
+    "point to the camera": "the camera",
+    "wheres my phone": "my phone",
 }
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from groundling.language import Attribute, find_phrases, parse_expression
+from groundling.language import Attribute, find_phrases, parse_expression, parse_requests
 
 COLOURS = {
     *("black", "white", "gray", "red", "green", "blue"),
@@ -74,7 +74,7 @@ RELATIONS = {
     "the right man's hands": "hand [part: man @right]",
     "the face of the man in the middle": "face [part: man @middle]",
     "the left wheel of the red car": "wheel @left [part: car <red>]",
-    "a cup of coffee": "cup [has: coffee]",
+    "a cup of coffee": "cup [other: coffee]",
     "man looking at a dog": "man [other: dog]",
     "man about to catch the ball": "man [other: ball]",
     "the lid for the pot": "lid [other: pot]",
@@ -102,13 +102,105 @@ EXCLUSIONS = {
     "animals that are not dogs": "animal -(dog)",
     "the man besides the car": "man [near: car]",
 }
+# A box that fails a condition is refused, so none may be made up or given to the wrong thing.
+NO_FALSE_CONDITIONS = {
+    "a carafe of water sitting on a table": "carafe [other: water] [on: table]",
+    "box of donuts": "box [other: donut]",
+    "the baby's bottle": "bottle [near: baby]",
+    "the rider of the horse": "rider [other: horse]",
+    "people not dressed in red": "person <not in red>",
+    "the pizza that hasn't been cut": "pizza <not cut>",
+    "the box that the cat is sitting in": "box [other: cat <sitting>]",
+    "the woman whose hair is red": "woman [has: hair <red>]",
+    "the cow that's looking at me": "cow",
+    "womans hair": "hair [part: woman]",
+    "the dogs tail": "tail [part: dog]",
+    "boy to the left of the one in the black shirt": "boy [left: boy [has: shirt <black>]]",
+    "woman in camisole": "woman [other: camisole]",
+    "woman in a green sari": "woman [has: sari <green>]",
+    "man in the red car": "man [inside: car <red>]",
+    "a man in a white v - neck tshirt": "man [has: v-neck tshirt <white>]",
+    "the pipe covered in rust": "pipe [has: rust]",
+    "guy on lefty": "guy @left",
+    "donut at 3 clock": "donut @right",
+    "horse with riden": "horse",
+    "couch with cupholder": "couch [has: cupholder]",
+    "car in motion": "car",
+    "the lamp next to the picture": "lamp [near: picture]",
+    "man on one knee": "man",
+    "the man with his arms crossed": "man",
+    "the cup in his hand": "cup [inside: hand]",
+    "the doll without a head": "doll [not has: head]",
+    "the cake with strawberries on top": "cake [has: strawberry]",
+    "the dog, not the girl": "dog",
+    "the cup rather than the glass": "cup -(glass)",
+    "the plate in the back, not the front one": "plate @back",
+    "zebra not cut off": "zebra @middle",
+    "a slice that is closer to the fork than any other": "slice [closest: fork]",
+    "rear wheel of the motorcycle": "wheel <rear> [part: motorcycle]",
+}
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"), (KINDS | WEARERS | ATTRIBUTES | RELATIONS | EXCLUSIONS).items()
+    ("text", "expected"),
+    (KINDS | WEARERS | ATTRIBUTES | RELATIONS | EXCLUSIONS | NO_FALSE_CONDITIONS).items(),
 )
 def test_outline(text, expected):
     assert outline(parse_expression(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    {
+        "cats and dogs except the black ones": ["cat -(cat <black>)", "dog -(dog <black>)"],
+        "salt and pepper shakers": ["salt shaker", "pepper shaker"],
+    }.items(),
+)
+def test_a_lists_ending_is_shared(text, expected):
+    assert [outline(each) for each in parse_requests(text)] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    {
+        "the worker who isn't wearing a helmet": "not wearing",
+        "the worker with no helmet": "without",
+        "the worker lacking a helmet": "lacking",
+        "the cup not next to the plate": "not next to",
+        "the cup far from the plate": "far from",
+        "the cup not far from the plate": "not far from",
+    }.items(),
+)
+def test_a_relations_words_say_its_negation(text, words):
+    assert parse_expression(text).relations[0].words == words
+
+
+@pytest.mark.parametrize(
+    ("text", "rank"),
+    {
+        "the player closest to the ball": 1,
+        "the second closest to the ball": 2,
+        "the player second closest to the ball": 2,
+        "the third farthest chair from the door": 3,
+    }.items(),
+)
+def test_an_ordinal_counts_by_distance(text, rank):
+    request = parse_expression(text)
+    assert ([each.rank for each in request.relations], request.places) == ([rank], ())
+
+
+@pytest.mark.parametrize(
+    ("text", "is_person"),
+    {
+        "the yellow chick": False,
+        "chick in a red dress": True,
+        "the batter in the bowl": False,
+        "cake batter": False,
+        "the batter": True,
+    }.items(),
+)
+def test_some_words_name_a_person_only_in_context(text, is_person):
+    assert parse_expression(text).is_person == is_person
 
 
 def test_excluded_words_are_struck_out():
@@ -134,6 +226,7 @@ def test_asks_for_every_instance(text):
     [
         *("the dog", "a dog", "that dog", "one dog", "the sheep", "dog on left", "small dog"),
         *("blue shirt", "guy in blue shirt", "darkest horse", "dog under a car", "one of the dogs"),
+        *("zebra in focus", "man on one knee"),
     ],
 )
 def test_asks_for_one(text):

@@ -77,7 +77,7 @@ def test_size_and_preview_are_upright(client):
     [
         ({}, "'text' is missing"),
         ({"text": " "}, "text is empty"),
-        ({"text": "a" * 100_001}, "limit is 100,000"),
+        ({"text": "a" * 100_001}, "past the limit of 100,000"),
         ({"text": "dog", "threshold": "high"}, "'threshold' must be a number"),
         ({"text": "dog", "threshold": "nan"}, "from 0 to 1"),
         ({"text": "dog", "threshold": "50"}, "from 0 to 1"),

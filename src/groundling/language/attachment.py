@@ -3,13 +3,13 @@
 from groundling.language import vocabulary as v
 from groundling.language.chunks import Chunk, chunk
 from groundling.language.things import VERBS, Joint, Link, Thing
-from groundling.language.tokens import Token
+from groundling.language.tokens import Token, join
 
 _MAX_DEPTH = 3  # of landmarks within landmarks
 _MAX_LINKS = 12  # on one thing; in a caption, a longer list goes on as things of their own
 _MAX_JOINT = 6
 _END = Chunk("STOP", 0, 0, [Token("", 0, 0, "STOP")])
-_CONTACT = ("has", "on", "inside")
+_ON_BODY = v.BODY_PARTS | v.CLOTHES
 
 
 class Reader:
@@ -64,27 +64,40 @@ class Reader:
             self.focus = self.subject
         if kind in (*VERBS, "PRON", "ADV"):
             self.extend(self.focus)
-        # A posture, or a participle with no object, says how a thing looks: "woman smiling".
-        has_object = self.at(1 + (self.at(1).kind == "PREP")).kind in ("THING", "LOOK", "PRON")
-        is_state = (word in v.GRADED and not self.joint.negates) or not has_object
-        if kind in ("ING", "ED") and is_state and word not in (*v.HEADING_VERBS, "holding"):
-            owner = self.focus if self.focus.is_animate else self.subject
-            owner.states.append([*self.joint.ends_with("NEG"), *chunk.tokens])
+        if kind in ("ING", "ED") and word not in v.HEADING_VERBS:
+            self.read_state(chunk)
         if kind not in ("PRON", "ADV"):
             self.joint.append(chunk)
+
+    def read_state(self, chunk: Chunk) -> None:
+        """A posture, or a participle with no object, says how a thing looks: "woman smiling"."""
+        owner = self.focus if self.focus.is_animate else self.subject
+        is_clause = self.last_link and self.last_link[1].words == "with" and not self.latest.is_worn
+        if is_clause or (self.latest.is_worn and chunk.kind == "ED" and not self.joint):
+            owner = self.latest  # "the box that the cat is sitting in", "with his arms crossed"
+        ahead = (self.at(i).kind for i in range(1, _MAX_JOINT))
+        following = next((kind for kind in ahead if kind not in ("PREP", "WHERE")), "")
+        is_state = following not in ("THING", "LOOK", "PRON")
+        if chunk.words[0] in v.GRADED:  # a glass that sits on a table has no posture
+            has_body = owner.is_animate or owner.chunk.head in ("", "one", *v.GARMENTS)
+            is_state = (is_state or not self.joint.negates) if has_body else self.at(2) is _END
+        if is_state:
+            owner.states.append([x.tokens[0] for x in self.joint if x.kind == "NEG"] + chunk.tokens)
 
     def read_look(self, chunk: Chunk) -> None:
         """Adjectives without a noun: "man *in red*", "the bus is *blue*"."""
         lead, subject = self.joint.ends_with("PREP", "ING"), self.subject
         worn = not lead or lead[0].word in ("in", "with", "wearing", "on") or lead[0].tag == "ING"
+        is_owned = self.at(-2).words[:1] in (["whose"], ["his"], ["her"])
+        is_next = not self.joint or (is_owned and self.joint.ends_with("AUX"))
         if self.joint.negates and worn:
             self.focus.states.append([*(each.tokens[0] for each in self.joint), *chunk.tokens])
         if self.joint.negates or not worn or (self.between and self.joint.ends_with("CONJ")):
             self.add_landmark(chunk)
         elif not (lead or subject.chunk.kind or subject.links or subject.looks) and self.is_request:
             subject.chunk = chunk
-        elif not self.joint and self.latest.is_worn and chunk.words[-1] not in v.SIZES:
-            self.latest.looks.append(chunk.tokens)  # "with its mouth *open*"
+        elif is_next and self.latest.is_worn and chunk.words[-1] not in v.SIZES:
+            self.latest.looks.append(chunk.tokens)  # "with its mouth *open*", "whose hat is *red*"
             self.extend(self.latest)
         else:
             self.focus.looks.append(lead + chunk.tokens)
@@ -101,10 +114,14 @@ class Reader:
         has_object = after.kind == "THING" and (link == "the" or self.at(-1).kind == "THING")
         if compares and landmark.kind == "WHERE":
             return  # "farthest to the left" is only left
+        is_topping = self.latest.is_worn and not self.subject.is_animate and link != "of"
+        is_of_it = link == "of" and landmark.kind in ("STOP", "PRON")
         if link == "of" and (is_picture or landmark.words[-1] in ("center", "centre", "middle")):
             self.index += 2
-        elif link == "of" and landmark.kind in ("STOP", "PRON") and word not in ("left", "right"):
-            tokens = []  # "box with paper on top of it"
+        elif (is_of_it and word not in ("left", "right")) or (
+            is_topping and join(tokens) == "on top"
+        ):
+            tokens = []  # "box with paper on top of it", "cake with berries on top"
         elif relates or (word in v.DISTANCES and has_object):  # "chair nearest the door"
             if tokens[0].word in ("at", "in") and word in ("top", "bottom", "middle"):
                 self.focus.places.append(tokens)  # "at the top of the pile"
@@ -115,7 +132,9 @@ class Reader:
         owner = self.focus if self.joint else self.subject
         if not self.is_request and word in ("background", "distance"):
             owner = self.latest  # "a hiker with mountains in the background"
-        if self.joint.negates and not is_heading and len(owner.excluded) < _MAX_LINKS:
+        if self.joint.negates and word.endswith("off") and owner.chunk.noun == owner.chunk.head:
+            owner.places.append([Token("middle", 0, 0, "PLACE")])  # "not cut off"
+        elif self.joint.negates and not is_heading and len(owner.excluded) < _MAX_LINKS:
             owner.excluded.append(Thing(chunk, chunk.first, chunk.last))
         elif not (is_heading or self.joint.negates):
             owner.places.append(tokens)
@@ -162,7 +181,8 @@ class Reader:
         self.close_joint(chunk)
         for possessor in reversed(possessors):
             owned, thing = thing, Thing(possessor, possessor.first, possessor.last, thing)
-            owned.links.append(Link("of", "part", False, [thing]))
+            is_apart = possessor.head in v.PEOPLE and owned.chunk.head not in _ON_BODY
+            owned.links.append(Link("of", "near" if is_apart else "part", False, [thing]))
             self.things.append(thing)
 
     def is_subject(self, chunk: Chunk) -> bool:
@@ -214,7 +234,7 @@ class Reader:
         link.landmarks.append(thing)
         self.last_link = owner, link
         # What follows describes a landmark that stands apart, but not one that is worn or sat on.
-        apart = link.kind not in _CONTACT and (joint.words("PREP") or not joint.words(*VERBS))
+        apart = not link.is_contact and (joint.words("PREP") or not joint.words(*VERBS))
         if (apart or chunk.head in v.PEOPLE) and thing.depth < _MAX_DEPTH:
             self.focus = thing
         return thing
@@ -226,6 +246,6 @@ class Reader:
         if self.joint.words(*VERBS) or chunk.head in v.CLOTHES:
             if self.subject.is_animate and not self.focus.is_animate:
                 self.focus = self.subject  # a table wears and holds nothing
-        elif link.kind not in _CONTACT and not self.joint.words("REL"):
+        elif not link.is_contact and not self.joint.words("REL"):
             self.focus = self.subject
         return self.focus

@@ -8,7 +8,8 @@ from groundling.language import vocabulary as v
 from groundling.language.request import Attribute
 from groundling.language.tokens import Token
 
-_NO_ATTRIBUTES = {*v.SIZES, *v.POINTERS, "wearing", "colored", "coloured"}
+_NO_ATTRIBUTES = {*v.SIZES, *v.POINTERS} | v.word_set("""wearing dressed holding held colored
+    coloured showing shown seen visible getting coming taken""")
 _IMPLIED = (
     (v.WOMEN, "gender", ("woman", "girl"), ("man", "boy")),
     (v.MEN, "gender", ("man", "boy"), ("woman", "girl")),
@@ -40,12 +41,12 @@ def _terms(run: Sequence[Token]) -> Iterator[str]:
             shade = ""
 
 
-def read_attributes(runs: Sequence[Sequence[Token]], head: str, kind: str) -> Iterator[Attribute]:
+def read_attributes(runs: list[list[Token]], kind: str, is_person: bool) -> Iterator[Attribute]:
     """Those that the head implies, then those of each run of words, such as "not in red"."""
+    head = kind.rpartition(" ")[2]
     for nouns, family, values, alternatives in _IMPLIED:
-        if head in nouns:
+        if is_person and head in nouns:
             yield Attribute(head, family, values, alternatives, "{}")
-    is_person = kind.rpartition(" ")[2] in v.PEOPLE
     for run in runs:
         negated = any(token.tag == "NEG" or token.word == "non" for token in run)
         lead = [token.word for token in run if token.tag == "PREP" or token.word == "wearing"]

@@ -7,8 +7,8 @@ from groundling.language import vocabulary as v
 from groundling.language.attributes import read_attributes
 from groundling.language.chunks import Chunk
 from groundling.language.lexicon import is_plural, lemma
-from groundling.language.places import read_places
-from groundling.language.request import Relation, Request
+from groundling.language.places import directions, read_places
+from groundling.language.request import UNKNOWN, Relation, Request
 from groundling.language.tags import number
 from groundling.language.things import Link, Thing
 from groundling.language.tokens import Token, join
@@ -49,7 +49,7 @@ def _noun(tokens: list[Token], head: str) -> str:
 def _names_kind(token: Token, head: str) -> bool:
     """Whether a word names a class, as in "solar panel" and "cooling fan", or only describes."""
     if token.word.endswith("ing") and token.tag == "ADJ":  # "running shoe", but "running dog"
-        return head not in v.PEOPLE | v.ANIMALS and token.word not in v.HEADING_VERBS
+        return head not in v.ANIMATE and token.word not in v.HEADING_VERBS
     is_graded = token.word in v.GRADED and lemma(token.word) != head
     return not is_graded and (token.tag == "NOUN" or token.word.endswith(("al", "ic", "lar")))
 
@@ -66,6 +66,15 @@ def _quantity(chunk: Chunk, head: str, unit: str) -> tuple[bool, int | None]:
     plural |= 1 < number(said) <= 20 and (said in v.NUMBERS or unit == said or same_plural)
     count = number(said) if plural or number(said) == 1 else 0
     return plural or not v.PLURAL_DETERMINERS.isdisjoint(chunk.words), count or None
+
+
+def _is_person(thing: Thing, kind: str) -> bool:
+    """A chick is a bird unless it is dressed, and batter is food when it is in something."""
+    head, links = kind.rpartition(" ")[2], {link.kind for link in thing.links}
+    if head == "chick":
+        return bool(thing.looks) or "has" in links
+    is_food = head == "batter" and (kind not in (head, "baseball batter") or "other" in links)
+    return head in v.PEOPLE and not is_food
 
 
 def describe(
@@ -94,7 +103,11 @@ def describe(
     if v.DISTANCES & {*chunk.words} and thing.links and thing.links[0].words in ("to", "from"):
         thing.links[0].kind = "closest" if thing.links[0].words == "to" else "farthest"
         placing = []  # "the closest cup to the door" is not the one nearest the camera
-    places = read_places([placing, *thing.places])
+    places, rank = read_places([placing, *thing.places]), 1
+    is_ranked = any(link.kind in ("closest", "farthest") for link in thing.links)
+    if is_ranked and not any(map(directions, [placing, *thing.places])):  # "second closest to"
+        ordinals = [t.word for run in (main, *thing.places) for t in run if t.tag == "ORD"]
+        places, rank = (), max([1, *map(number, ordinals)])
 
     incidental = {*v.SIZES, *v.COLOURS, *v.POINTERS} - {chunk.noun}
     named = [t for t in unworn if t.tag in ("NOUN", "ADJ") and t.word not in incidental]
@@ -102,13 +115,16 @@ def describe(
     naming = [token for token in unworn if head and _names_kind(token, head)]
     kind = "" if head in v.STAND_INS else "person" if head in v.ANYONE else _noun(naming, head)
     kind = like if chunk.head in ("", "one", "other") else kind
+    is_person = _is_person(thing, kind)
     runs = [[token for token in unworn if token not in naming], *thing.looks, *thing.states]
 
-    relations = []
+    relations, checked = [], []  # the triads keep every link, as it was said
     for link in (*worn, *thing.links):
         lent = "" if link.kind == "has" else kind
         landmarks = tuple(describe(each, source, tokens, denied, lent) for each in link.landmarks)
         relations.append(Relation(link.words, link.kind, landmarks, link.negated))
+        if link.can_be_checked(thing):
+            checked.append(replace(relations[-1], words=link.wording, rank=rank))
     first = max(thing.first, chunk.first - _MAX_WORDS // 3)
     about = [i for i in range(first, min(thing.last, first + _MAX_WORDS)) if i not in denied]
     is_denied = chunk.first in denied or not about  # the hat of "without a hat" is still a hat
@@ -127,14 +143,13 @@ def describe(
         bare=bare,
         count=count,
         places=places,
-        # "Not red" is an attribute, though it has a relation's triad.
-        relations=tuple(r for r in relations if r.landmarks[0].head or r.kind != "has"),
+        relations=tuple(checked),
         triads=build_triads(head, adjectives, places, relations[len(worn) :]),
         every=plural or bare or not v.UNIVERSALS.isdisjoint(chunk.words),
         kind=kind,
-        is_person=kind.rpartition(" ")[2] in v.PEOPLE,
+        is_person=is_person,
         is_new=not v.NEW.isdisjoint(chunk.words[:2]),
-        attributes=tuple(read_attributes(runs[:_MAX_WORDS], head, kind)),
+        attributes=tuple(read_attributes(runs[:_MAX_WORDS], kind, is_person)),
         exclusions=tuple(describe(x, source, tokens, set(), kind) for x in thing.excluded),
     )
 
@@ -146,15 +161,19 @@ def as_request(found: Request) -> Request:
         return replace(found, every=found.every or opening in v.UNIVERSALS)
     # People say "blue shirt" to point at a person, but "jacket on a chair" for the jacket.
     is_apart = found.name != found.head or {"on", "inside"} & {r.kind for r in found.relations}
-    if found.head in _WEARABLE and (found.attributes or not is_apart) and not found.every:
+    is_itself = found.every or any(each.words == "of" for each in found.relations)  # "girl's hair"
+    if found.head in _WEARABLE and (found.attributes or not is_apart) and not is_itself:
         garment = replace(found, description=found.subject, is_request=False)
         garment = replace(garment, places=(), relations=(), exclusions=())
         relations = (Relation("wearing", "has", (garment,)), *found.relations)
         return replace(found, kind="person", is_person=True, attributes=(), relations=relations)
     singles_out = bool(found.places) or any(each.words.endswith("est") for each in found.attributes)
+    checked = {each.head for relation in found.relations for each in relation.landmarks}
+    singles_out |= any(t.reference not in (*checked, t.target, UNKNOWN) for t in found.triads)
     for relation in found.relations:
         words = relation.landmarks[0].description.split(" ")
         is_terse = not (relation.negated or words[0] in v.DETERMINERS or words[-1].endswith("s"))
         # Someone who points leaves out articles: "guy in blue shirt".
-        singles_out |= relation.kind != "has" or (is_terse and found.head in v.WOMEN | v.MEN)
+        has = relation.kind == "has" or (relation.words == "of" and found.head in v.CONTAINERS)
+        singles_out |= not has or (is_terse and found.head in v.WOMEN | v.MEN)
     return replace(found, every=found.every or (bool(found.head) and not singles_out))

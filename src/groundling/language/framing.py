@@ -9,7 +9,7 @@ from groundling.language.tokens import Token
 
 # A pronoun that stands for the thing asked for, and the word that takes its place.
 _ASKED_FOR = {"who": "person", "what": "anything", "which": "the", "he": "man", "she": "woman"}
-_SPEAKERS = v.word_set("i im i'm i'd i'll i've we we're you u let")
+_SPEAKERS = v.word_set("i im i'm i'd i'll i've we we're you u let mind")
 
 
 def _gives_order(verb: str, rest: list[str]) -> bool:
@@ -77,6 +77,10 @@ def without_frame(tokens: list[Token]) -> list[Token]:
             end = min(end, i)
     while end > start + 1 and (words[end - 1] in v.COURTESIES or words[end - 1] in ".,;!?\n"):
         end -= 1
+    if v.MOVING.intersection(words[:start]):  # "put the cup *in the sink*", where it is not yet
+        goals = [i for i in range(start + 1, end) if v.PREPOSITIONS.get(words[i], "has") != "has"]
+        is_named = goals and (words[end - 1] not in v.POSITIONS or words[goals[-1]] == "to")
+        end = goals[-1] if is_named else end
     kept = tokens[start:end]
     if len(kept) > 1 and (word := _ASKED_FOR.get(kept[0].word.removesuffix("ever"))):
         if word == "anything" and first_guess(kept[1].word) in ("NOUN", "ADJ"):

@@ -56,6 +56,8 @@ class Item:
             if self.tokens[0].tag == opening in ("DET", "PLACE", "ORD") and not self.link:
                 self.borrowed = [token for token in new.tokens if token.tag == "NOUN"]
             return bool(self.borrowed)
+        if self.tokens[-1].word in v.STAPLES and separators == {"and"} and new.head in v.CONTAINERS:
+            self.borrowed = new.tokens[1:][-1:] if opening == "NOUN" else []  # "salt [shakers] and"
         if separators & _STOPS or self.link in _BINDING:
             self.link = "near" if self.link == "between" else self.link
             return bool(separators & _STOPS)
@@ -63,7 +65,7 @@ class Item:
             return new.head != "one" or separators != {","}
         if new.head in v.CLOTHES | v.BODY_PARTS:  # "man, blue shirt", but "person, helmet"
             is_terse = opening != "DET" and len(self.tokens) + len(new.tokens) + len(chunks) > 3
-            wears = target.head in v.PEOPLE | v.ANIMALS | v.GARMENTS and not is_plural(target.noun)
+            wears = target.head in v.ANIMATE | v.GARMENTS and not is_plural(target.noun)
             return not (landmark or (wears and is_terse))
         if not landmark or (new.head in v.PEOPLE and target.head in v.PEOPLE - {landmark.head}):
             return True

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import index
 
@@ -13,8 +13,10 @@ from groundling.language.framing import without_frame
 from groundling.language.lists import split_exclusions, split_list
 from groundling.language.request import Request, Span
 from groundling.language.tokens import Token, join, tokenize
+from groundling.language.vocabulary import ANIMALS
 
 MAX_TEXT_LENGTH = 100_000
+_MAX_SHARED = 30  # words of a list's exclusion, which is read again for each of its things
 
 
 def _check(text: str) -> None:
@@ -45,12 +47,24 @@ def _parse(tokens: list[Token], source: str, span: Span, like: str = "") -> Requ
     return replace(found, text=text, span=span, description=said if tokens else text, bare=bare)
 
 
-def _parse_request(tokens: list[Token], source: str, span: Span, like: str = "") -> Request:
+def _is_contrast(found: Request, excluded: Request) -> bool:
+    """Whether it rules out only what was never in question: "the dog, not the girl"."""
+    if found.kind and excluded.kind and found.is_person != excluded.is_person:
+        return bool({found.head, excluded.head} & ANIMALS)
+    return bool(found.places and excluded.places) and not found.plural  # "back, not front"
+
+
+def _parse_request(
+    tokens: list[Token], source: str, span: Span, like: str = "", shared: Sequence[Token] = ()
+) -> Request:
+    """`shared` is an exclusion for the whole list that the request is in."""
     asked, excluded = split_exclusions(tokens)
     found = as_request(_parse(asked, source, span, like))
-    others = [_parse(x.tokens, source, x.span, found.kind) for x in split_list(excluded)]
+    items = split_list(excluded or list(shared))
+    others = [_parse(item.tokens, source, item.span, found.kind) for item in items]
     kind = others[0].kind if others and found.description == "all" else found.kind  # "all but"
-    return replace(found, kind=kind, exclusions=(*found.exclusions, *others))
+    exclusions = tuple(x for x in (*found.exclusions, *others) if not _is_contrast(found, x))
+    return replace(found, kind=kind, exclusions=exclusions)
 
 
 def parse_expression(text: str) -> Request:
@@ -65,9 +79,10 @@ def parse_requests(text: str) -> list[Request]:
     punctuated = re.sub(r"(?<=\w{3})/(?=\w{3})", ",", re.sub(r"[\n|]", ";", text))
     items = split_list(without_frame(tokenize(punctuated)))
     requests: list[Request] = []
+    shared = split_exclusions(items[-1].tokens)[1][:_MAX_SHARED] if items else []
     for item in items if len(items) > 1 else ():
         like = requests[-1].kind if requests else ""  # "the red cup and the blue one"
-        requests.append(_parse_request(item.tokens + item.borrowed, text, item.span, like))
+        requests.append(_parse_request(item.tokens + item.borrowed, text, item.span, like, shared))
     return requests or [parse_expression(text)]
 
 

@@ -45,8 +45,6 @@ def read_places(groups: Sequence[Sequence[Token]]) -> tuple[Place, ...]:
         axes = [way for j in origins or nearby for way in named[j] if way not in ("middle", "edge")]
         if "row" in said[i]:
             axes = [way for way in axes if way not in ("left", "right")] or ["top"]
-        elif axes[1:2] in (["left"], ["right"]):  # "second on the top left"
-            axes = axes[1:]
         axis: Direction = axes[0] if axes else "left"
         if (rank == v.LAST and (origins or not any(named))) or (rank > 0 and "to last" in said[i]):
             ranks.pop(axis, None)

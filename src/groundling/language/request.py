@@ -53,10 +53,11 @@ class Attribute:
 class Relation:
     """A link from the target to one landmark, or to two for "between"."""
 
-    words: str  # "next to", "holding"
+    words: str  # "next to", "holding", "not wearing"
     kind: RelationKind
     landmarks: tuple["Request", ...]
     negated: bool = False  # "without a hat", "not holding a bat"
+    rank: int = 1  # of "closest" and "farthest": 2 for "the second closest to the ball"
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ _KNOWN_SLIPS = {
     "blk": "black", "wht": "white", "btm": "bottom", "frm": "from", "blu": "blue", "righ": "right",
     "fron": "front", "shir": "shirt", "behing": "behind", "infront": "in front", "w/o": "without",
     "brocolli": "broccoli", "girrafe": "giraffe", "everyone": "people", "everybody": "people",
+    "wheres": "where is", "whats": "what is", "outta": "out of", "nobody": "no person",
+    "nxt": "next", "wearin": "wearing", "lefty": "left", "righty": "right", "whit": "white",
 }  # fmt: skip
 
 
@@ -51,6 +53,13 @@ def _undo_slips(word: str) -> Iterator[str]:
             yield from (before + other + after for other in others)
         if _PRIORITY.keys() >= {before, word[i:]} and _GLUED & {before, word[i:]}:
             yield f"{before} {word[i:]}"  # "topleft"
+
+
+def is_slip(word: str) -> bool:
+    """Whether this is no word, but one slip away from a word that `correct` does not dare pick."""
+    is_known = word in _PRIORITY or listed_tag(lemma(word)) or not 4 <= len(word) <= 16
+    is_close = not is_known and word.isalpha() and any(map(listed_tag, _undo_slips(word)))
+    return is_close and not _dictionary()(word)
 
 
 @lru_cache(maxsize=4096)

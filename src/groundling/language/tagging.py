@@ -11,6 +11,7 @@ from groundling.language.tokens import Token
 
 _BEFORE_NOUN = ("DET", "ADJ", "NUM", "POSS", "ORD")
 _NOMINAL = ("NOUN", "ADJ", "PLACE")
+_FITTINGS = v.word_set("wheel tire tyre door bumper fender leg paw")
 _EDGE = Token("", 0, 0, "STOP")
 
 
@@ -111,7 +112,7 @@ class Tagger:
         """After a noun: "dogs *run*" and "a man *skis*", but "dog *park*" and "tennis *courts*"."""
         has_object = _starts_object(after) and not self.imperative
         is_free = not (self.has_verb or self.imperative)
-        animate = before.word in v.PEOPLE or before.word in v.ANIMALS
+        animate = before.word in v.ANIMATE
         if is_plural(word):
             is_single = self.opener in (*v.SINGULAR_DETERMINERS, "one") and before.tag == "NOUN"
             agrees = is_single and (animate or after.tag != "NOUN")
@@ -181,6 +182,9 @@ class Tagger:
             described = before.word == "a" or (before.tag == "ADJ" and before.word not in v.SIZES)
             worn = any(self.at(-back).word in ("in", "with", "wearing") for back in (2, 3, 4))
             return "NOUN" if described and (worn or after.tag not in ("PLACE", "NOUN")) else "PLACE"
+        noun = self.at(2) if after.tag == "PLACE" else after
+        if word in ("back", "rear", "front") and lemma(noun.word) in _FITTINGS:
+            return "ADJ"  # a rear wheel may be the one nearest the camera
         if word in ("back", "rear") and after.word != "of" and is_owned:
             return "ADJ" if after.tag == "NOUN" else "NOUN"
         if before.tag in ("PREP", "DET") or (before.tag == "PLACE" and word != "back"):
@@ -193,6 +197,8 @@ class Tagger:
 
     def function_word(self, word: str, before: Token, after: Token) -> str:
         tag, has_noun = self.at(0).tag, after.tag in (*_NOMINAL, "ORD", "NUM")
+        if tag == "POSS" and not has_noun and (before.tag != "NOUN" or self.at(2).tag == "PREP"):
+            return "AUX"  # "that's looking", "the man's sitting on"
         if word == "that" and before.tag in ("STOP", "PREP", "ING") and has_noun:
             return "DET"
         if word in ("her", "this", "all", "both", "some") and after.tag in ("STOP", "AUX", "CONJ"):

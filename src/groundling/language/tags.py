@@ -36,7 +36,7 @@ _OPEN = {"JJ": "ADJ", "RB": "ADV", "VBG": "ING", "VBN": "ED", "VBD": "ED", "VB":
 
 def clock_hour(word: str) -> int | None:
     """3 for "3 o'clock", "3pm" or "3:00"."""
-    match = re.fullmatch(r"(\d\d?|[a-z]{3,6}) ?(?:o['-]? ?clock|:[03]0|[ap]m)", word)
+    match = re.fullmatch(r"(\d\d?|[a-z]{3,6}) ?(?:(?:o['-]? ?|(?<=\d ))clock|:[03]0|[ap]m)", word)
     return hour if match and 1 <= (hour := number(match[1])) <= 12 else None
 
 

@@ -6,9 +6,12 @@ from groundling.language import vocabulary as v
 from groundling.language.chunks import Chunk
 from groundling.language.places import directions
 from groundling.language.request import RelationKind
+from groundling.language.spelling import is_slip
 from groundling.language.tokens import Token
 
 VERBS = ("VERB", "ING", "ED")
+_TELLING = {*v.COLOURS, *v.SIZES, *v.PATTERNS, "other", "one"}  # these can stand for a thing
+_OWN = (v.BODY_PARTS - {"hair"}) | {"side"}  # "on one knee", "on its side"
 _SIDES: dict[str, RelationKind] = {
     "left": "left", "right": "right", "top": "on", "bottom": "below", "front": "front",
     "back": "behind", "middle": "inside",
@@ -21,6 +24,36 @@ class Link:
     kind: RelationKind
     negated: bool
     landmarks: list["Thing"] = field(default_factory=list)
+
+    @property
+    def wording(self) -> str:
+        """The words with their negation: "not wearing", but "far from"."""
+        if self.negated == (self.words in v.LACKS or self.words.endswith(v.FAR)):
+            return self.words
+        return "without" if self.words in ("with", "has", "have") else f"not {self.words}"
+
+    @property
+    def is_contact(self) -> bool:
+        """Whether the landmark is worn, held, sat on or contained, and does not stand apart."""
+        is_loose = self.kind == "other" and self.words.split()[-1] in ("of", "in")
+        return is_loose or self.kind in ("has", "on", "inside")
+
+    def can_be_checked(self, owner: "Thing") -> bool:
+        """Whether the landmark is a thing in the photo, apart from the owner."""
+        chunk = self.landmarks[0].chunk
+        head, first = chunk.head, chunk.words[0]
+        if self.words.endswith(("than", "says")):  # "closer than any other"
+            return False
+        if head in ("", "one", *v.INDEFINITES):  # "not red" is an attribute
+            return self.kind != "has" and bool(head or _TELLING.intersection(chunk.words))
+        is_others = self.kind == "part" or any(x.kind == "part" for x in self.landmarks[0].links)
+        if head in _OWN and not is_others and v.COLOURS.isdisjoint(chunk.words):
+            is_own = first in (*v.POSSESSIVES, "one") or (self.kind == "has" and not self.negated)
+            return not ((is_own and owner.is_animate) or owner.is_worn or first == "its")
+        is_idiom = self.words.split()[-1] in ("in", "into", "at", "of") or not chunk.words[1:]
+        is_abstract = head in v.CIRCUMSTANCES and is_idiom and self.kind not in ("has", "part")
+        is_typo = not (chunk.words[1:] or self.negated) and is_slip(first)
+        return not (is_abstract or is_typo)
 
 
 @dataclass(slots=True)
@@ -41,7 +74,19 @@ class Thing:
 
     @property
     def is_animate(self) -> bool:
-        return self.chunk.head in v.PEOPLE or self.chunk.head in v.ANIMALS
+        if self.owner and self.chunk.head in ("one", "other"):  # "the boy next to the one in red"
+            return self.owner.is_animate
+        return self.chunk.head in v.ANIMATE
+
+
+def _kind_of_in(target: Chunk, landmark: Chunk) -> RelationKind:
+    """A person may be in a garment of any name, and a colour is the sign of one."""
+    is_person = target.head in v.PEOPLE
+    if landmark.kind == "LOOK" or (landmark.head in v.CLOTHES - {"tank"}):
+        return "has"
+    if not is_person or landmark.head in v.ENCLOSURES:
+        return "inside"
+    return "has" if (v.COLOURS | v.PATTERNS | {"tank"}) & {*landmark.words} else "other"
 
 
 class Joint(list[Chunk]):
@@ -74,20 +119,20 @@ class Joint(list[Chunk]):
             is_clause = self.ends_with("REL") or (not self and landmark.words[0] == "the")
             kind = "other" if is_clause else "has"  # "the chair that the man is on"
             return Link("without" if self.negates else "with", kind, self.negates)
-        kind, clothes = v.PREPOSITIONS[preposition], v.CLOTHES - {"tank"}
-        worn = landmark.head in (v.CLOTHES if target.head in v.PEOPLE else clothes)
-        wears = preposition == "in" and (worn or landmark.kind == "LOOK" or verb == "dressed")
+        kind = v.PREPOSITIONS[preposition]
         holds = v.VERB_KINDS.get(verb) == "has" and preposition in v.PARTICLES  # "holding up"
-        if wears or holds or (preposition, landmark.head) == ("on", "phone"):
+        if holds or (preposition, landmark.head) == ("on", "phone"):
             kind = "has"
-        elif preposition == "of" and not verb:  # "the handle of the cup", "a cup of tea"
-            is_full = target.head in v.CONTAINERS and landmark.words[0] != "the"
-            kind = "has" if is_full else "other" if target.head in v.LIKENESSES else "part"
+        elif preposition == "in":
+            kind = "has" if verb in ("dressed", "covered") else _kind_of_in(target, landmark)
+        elif preposition == "of" and not verb:  # "the handle of the cup", but "a cup of tea"
+            is_whole = landmark.tokens[0].tag in ("DET", "PLACE") or landmark.noun in v.ANIMATE
+            kind = "part" if is_whole and target.head not in v.LIKENESSES | v.PEOPLE else "other"
         elif preposition == "at" and verb in v.HEADING_VERBS:
             kind = "other"
-        elif preposition == "with" and verb and landmark.head in v.PEOPLE | v.ANIMALS:
+        elif preposition == "with" and verb and landmark.head in v.ANIMATE:
             kind = "near"  # "playing with a dog"
-        is_far = preposition.endswith(("away from", "far from"))
+        is_far = preposition.endswith(v.FAR)
         return Link(f"{verb} {preposition}".strip(), kind, self.negates != is_far)
 
     def _place_link(self, place: Chunk) -> Link:

@@ -13,9 +13,9 @@ from groundling.language.tags import FIXED_TAGS, clock_hour, number
 
 _LETTERS = r"(?:[^\W_]|[\u0300-\u036f])+"  # with accents typed as separate marks
 _TOKEN = re.compile(
-    rf"(?:st|mrs?|ms|dr|oz|lb|tb?sp)\.|w/o\b|\d+[.:]\d+|{_LETTERS}(?:(?:-|'(?!s\b)){_LETTERS})*"
-    r"|'s\b|(?<=s)'(?=\s)|[.,;:!?&+()\u2013\u2014]|(?<!\S)-(?!\S)"
-    r"|\n(?=\r?\n)",  # a blank line ends a sentence, but a wrapped line does not
+    rf"(?:st|mrs?|ms|dr|oz|lb|tb?sp)\.|w/o\b|\d+[.:]\d+|\b[tv] - [a-z]+"
+    rf"|{_LETTERS}(?:(?:-|'(?!s\b)){_LETTERS})*|' ?s\b|(?<=s)'(?=\s)|[.,;:!?&+()\u2013\u2014]"
+    r"|(?<!\S)-(?!\S)|\n(?=\r?\n)",  # a blank line ends a sentence, but a wrapped line does not
     re.IGNORECASE,
 )
 _FIRST_WORDS = {entry.split()[0] for entry in FIXED_TAGS if " " in entry} | {"number"}
@@ -32,7 +32,8 @@ class Token:
 
 def _split(text: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(text.replace("\u2019", "'")):
-        (start, end), word = match.span(), unicodedata.normalize("NFC", match[0]).lower()
+        start, end = match.span()
+        word = unicodedata.normalize("NFC", match[0]).lower().replace(" ", "")
         if _SEPARABLE.issuperset(word.removeprefix("non-").split("-")):  # "top-left", "non-red"
             parts = word.split("-")
         else:
@@ -54,13 +55,26 @@ def _joined_length(upcoming: list[str]) -> int:
     return 1
 
 
+def _lacks_apostrophe(before: str, word: str, after: str) -> bool:
+    """As "womans hair" and "the dogs tail" do, but not "two dogs face a cat"."""
+    owns = after in v.BODY_PARTS or after in v.CLOTHES or word in ("mans", "womans", "babys")
+    return owns and word.endswith("s") and word[:-1] in v.ANIMATE and not number(before)
+
+
 def tokenize(text: str) -> list[Token]:
     """Words and punctuation, with each fixed expression as one token."""
-    single, tokens, i = list(_split(text)), [], 0
+    single, i = list(_split(text)), 0
+    tokens: list[Token] = []
     while i < len(single):
         upcoming = [token.word for token in single[i : i + 5]]
         n = _joined_length(upcoming) if upcoming[0] in _FIRST_WORDS or number(upcoming[0]) else 1
-        tokens.append(Token(" ".join(upcoming[:n]), single[i].start, single[i + n - 1].end))
+        before, start, end = tokens[-1].word if tokens else "", single[i].start, single[i].end
+        is_order = before in ("point", "look") and all(t.word in v.POLITE for t in tokens[-4:-1])
+        n = 1 if is_order and upcoming[n - 1] == "camera" else n  # "point to the camera"
+        if upcoming[1:] and _lacks_apostrophe(before, *upcoming[:2]):
+            tokens += [Token(upcoming[0][:-1], start, end - 1), Token("'s", end - 1, end)]
+        else:
+            tokens.append(Token(" ".join(upcoming[:n]), start, single[i + n - 1].end))
         i += n
     return tokens
 

@@ -36,12 +36,13 @@ RELATIVES = word_set("who which that whom whos")
 AUXILIARIES = word_set("""is are was were be been being am do does did will would could should
     may might must seems appears about_to made_of made_from""")
 NEGATIONS = word_set("""not no never isn't isnt aren't arent doesn't doesnt don't dont wasn't
-    can't cant cannot neither nor minus""")
+    can't cant cannot neither nor minus hasn't hasnt haven't havent""")
 EXCEPTIONS = word_set("""except except_for other_than apart_from aside_from excluding but_not
-    not_including not_counting ignoring""")
+    not_including not_counting ignoring rather_than instead_of""")
 COURTESIES = word_set("""please pls plz kindly thanks thank_you hey ok okay now for_me go_and just
-    only also what_about how_about etc""")
+    only also what_about how_about etc keep_an_eye_on keep_track_of take_a_look_at get_rid_of""")
 COURTESIES |= _phrases("in", "the this", "photo picture image video")
+POLITE = COURTESIES | {"can", "could", "would", "you"}
 CONJUNCTIONS = word_set("and or & + as_well_as and/or plus")
 CLAUSE_OPENERS = word_set("while whilst as when because though but then until till although if so")
 ADVERBS = word_set("""very too almost together away again still well even really quite else apart
@@ -85,6 +86,7 @@ _VERBS: dict[RelationKind, str] = {
 PREPOSITIONS = {word: kind for kind, text in _PREPOSITIONS.items() for word in word_set(text)}
 VERB_KINDS = {word: kind for kind, text in _VERBS.items() for word in word_set(text)}
 LACKS = word_set("without lacking lacks lack missing")
+FAR = ("away from", "far from")
 PARTICLES = word_set("up down out off over around along about")
 
 # Places
@@ -167,7 +169,8 @@ PEOPLE = WOMEN.union(MEN, CHILDREN, ANYONE) | word_set("""person human player ad
     pedestrian cyclist runner swimmer dancer jockey pilot doctor nurse officer firefighter student
     teacher customer passenger spectator referee goalkeeper athlete musician tourist hiker""")
 ANIMALS = word_set("""dog cat horse cow sheep bird bear elephant zebra giraffe puppy kitten
-    animal goat lamb calf bull duck monkey""")
+    animal goat lamb calf bull duck monkey lion tiger fox deer pig rabbit penguin goose panda""")
+ANIMATE = PEOPLE | ANIMALS
 # Garments can name their wearer. The other clothes are small, or are other things as well.
 GARMENTS = word_set("""shirt t-shirt tshirt tee top jacket coat dress skirt suit sweater sweatshirt
     hoodie hoody vest jersey uniform pants jeans shorts trousers apron robe outfit costume blouse
@@ -179,7 +182,13 @@ CLOTHES = GARMENTS | word_set("""hat cap helmet hardhat beanie visor headband ba
 BODY_PARTS = word_set("""hand arm leg foot knee elbow shoulder eye ear wrist paw wing hair head
     face back neck mouth nose hip lap tail butt chest""")
 STAND_INS = INDEFINITES | word_set("one ones thing things something object item others")
-CONTAINERS = word_set("bowl cup mug glass glasses plate dish bottle jar can box bag vase pot tray")
+CONTAINERS = word_set("bowl cup mug glass plate dish bottle jar can box bag vase pot tray shaker")
+# What a person is in without wearing it.
+ENCLOSURES = word_set("""car truck van bus train boat kayak canoe raft chair seat wheelchair couch
+    bed stroller cart tent booth room kitchen door doorway window mirror field grass water pool""")
+# "In motion" and "on sale" name nothing to look for.
+CIRCUMSTANCES = PICTURES | word_set("""motion action flight air midair focus profile use work play
+    rest sale display half line queue lead place position spot turn jump hurry general let""")
 LIKENESSES = PICTURES | word_set("statue painting drawing poster reflection shadow")
 MARKS = word_set("box boxes bounding_box bounding_boxes circle circles rectangle outline")
 MEASURES = word_set("minute second hour time day night morning evening degree inch taste way")
@@ -212,6 +221,7 @@ ACTIONS = word_set("""walk run jump ride stand sit play look hold wear throw cat
 # These need no article before their object: "count sheep", "mark cracks".
 SEEKING = word_set("""find show count mark point look looking search searching focus zoom detect
     locate identify select highlight segment track outline circle spot label annotate click""")
+MOVING = word_set("put place move set stack drop insert hang load pour throw")
 INSTRUCTIONS = word_set("""add mix stir pour place put cut chop slice dice mince heat cook fry
     boil bake grill season sprinkle spread serve remove drain whisk blend combine garnish peel
     grate roll fold flip toss coat dip brush rub knead squeeze crack beat mash melt simmer saute
