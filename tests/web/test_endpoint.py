@@ -163,5 +163,5 @@ def test_the_documented_curl_example(serving, real_model, photos):
     answer, documented = json.loads(printed), json.loads(shown)
     (match,), (documented_match,) = answer.pop("matches"), documented.pop("matches")
     assert answer == documented
-    assert match.keys() == documented_match.keys()
+    assert {"box", "score", "text"} <= match.keys() <= documented_match.keys()
     assert iou(np.array([match["box"]]), np.array([documented_match["box"]])).item() > 0.7

@@ -9,7 +9,7 @@ from groundling.match import CUES
 from groundling.web import forms
 from groundling.web.app import make_app
 
-MARKUP = '<img src=x onerror="document.title=1">'
+MARKUP = '<img src=x onerror="alert">'
 
 
 @pytest.fixture

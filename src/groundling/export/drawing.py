@@ -18,12 +18,12 @@ from groundling.files import atomic
 from groundling.match import CUES, Match
 from groundling.media.photos import Photo, PhotoLike, open_photo
 
-# All are light enough for black text. The first eight are distinct to most colour-blind eyes, and
-# each further one is as far as can be from those before it.
+# All are light enough for black text, and the darkest come last. The first eight are distinct to
+# most colour-blind eyes.
 COLOURS = (
     *("#ffd400", "#4dd2ff", "#ff8ad8", "#7dfa8c", "#ff9d4d", "#b9a6ff", "#5df2d6", "#ff8a8a"),
-    *("#559944", "#ee00ff", "#2288ff", "#00cc00", "#ff3388", "#aa66ff", "#aabb55", "#5599aa"),
-    *("#bb77aa", "#cc7700", "#ff4422", "#00cc99", "#ffff99", "#00ff00", "#ffbbff", "#dd55cc"),
+    *("#aabb55", "#ffff99", "#00cc00", "#ffbbff", "#00cc99", "#ff4422", "#5599aa", "#cc7700"),
+    *("#00ff00", "#aa66ff", "#ff3388", "#2288ff", "#bb77aa", "#559944", "#dd55cc", "#ee00ff"),
 )
 MISS_COLOUR = "#d0d0d0"
 MAX_LABEL_LENGTH = 60

@@ -8,7 +8,7 @@ export function explanationOf({ explanation, ambiguous, ambiguity }, isBoxed) {
     .filter(([, share]) => Math.abs(share) >= 0.005)
     .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
   return [
-    ...part("Conditions", "and the chance that this box meets each", conditions.map(conditionRow)),
+    ...part("Conditions", "and the chance that each holds", conditions.map(conditionRow)),
     ...part("Ambiguous", "", ambiguous ? [ambiguityRow(ambiguity)] : []),
     ...part("Related things", isBoxed ? "dashed in the photo" : "", landmarks.map(landmarkRow)),
     ...part("Why this box", "what puts it ahead of the others", shares.map(cueRow)),

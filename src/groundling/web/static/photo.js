@@ -112,7 +112,8 @@ function summary({ matches, misses }) {
     return "These words name nothing that the model can look for.";
   }
   const count = matches.length === 1 ? "1 match" : `${matches.length} matches`;
-  const doubt = matches.some((match) => match.ambiguous) ? ", ambiguous" : "";
+  const ambiguous = matches.filter((match) => match.ambiguous).length;
+  const doubt = ambiguous ? `, ${matches.length > 1 ? `${ambiguous} ` : ""}ambiguous` : "";
   if (!misses.length) return count + doubt;
   const missing = misses.length > 1 ? `${misses.length} things` : `“${shortened(misses[0].text)}”`;
   return `${count}${doubt}. No match for ${missing}.`;
