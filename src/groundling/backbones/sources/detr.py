@@ -23,6 +23,9 @@ SAME_THING_IOU = 0.5  # another box takes the class of a detection that it overl
 RESNET_50_MULTIPLY_ADDS = 81_500  # for each pixel
 STRIDE = 32  # pixels for each of the encoder's tokens, across and down
 
+# COCO names these ids, such as "hat" and "plate", but has no box of them, so none is ever found.
+COCO_IDS, UNUSED_COCO_IDS = 91, (12, 26, 29, 30, 45, 66, 68, 69, 71, 83)
+
 
 class Detr(Source):
     role = "detr"
@@ -48,7 +51,8 @@ class Detr(Source):
     @property
     def labels(self) -> list[str]:
         names = self.config["id2label"]
-        return [names[str(label)].lower() for label in range(len(names))]
+        unused = UNUSED_COCO_IDS if len(names) == COCO_IDS else ()
+        return ["n/a" if i in unused else names[str(i)].lower() for i in range(len(names))]
 
     def pixels(self, photo: Photo, view: View) -> np.ndarray:
         return view_pixels(photo, view, nearest_size(photo, view, WIDE, SQUARE))
