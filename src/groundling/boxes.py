@@ -10,6 +10,11 @@ def area(boxes: np.ndarray) -> np.ndarray:
     return (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
 
 
+def centres(boxes: np.ndarray) -> np.ndarray:
+    """(..., 4) -> (..., 2)."""
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
 def intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The area that each pair shares: (M, 4), (N, 4) -> (M, N)."""
     a, b = first.T[:, :, None], second.T[:, None, :]

@@ -8,7 +8,23 @@ from groundling.boxes import Box
 AMBIGUOUS = 0.35  # the ambiguity from which a match is shown as ambiguous
 
 # What each cue in an explanation stands for.
-CUES: dict[str, str] = {}
+CUES = {
+    "fit": "how well it meets every condition",
+    "kind": "how clearly it is of the right kind",
+    "look": "how much it looks like the words",
+    "crop": "how much a close-up of it looks like the words",
+    "caption_name": "how well the phrase names it",
+    "adapter": "what training learned of such wordings",
+    "position": "how far it lies to that side",
+    "middle": "how near the middle it is",
+    "depth": "how near, far, large or small it is",
+    "order": "whether another lies further that way",
+    "detected": "it is a whole, distinct object",
+    "size": "people tend to mean large things",
+    "caption_size": "captions tend to mention large things",
+    "caption_centre": "captions tend to mention central things",
+    "method": "the method's own score",
+}
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from groundling.backbones.cache import FeatureCache
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
 from groundling.errors import GroundlingError
-from groundling.language import Request, Span, parse_expression, phrases_at
+from groundling.language import Request, Span, check_english, parse_requests, phrases_at
 from groundling.match import Match
-from groundling.matching import choose_matches
+from groundling.matching import choose_matches, nearest_miss
 from groundling.media.photos import Photo, PhotoLike, open_photo
 from groundling.methods import make_ranker
 from groundling.methods.ranking import Ranking, check_threshold
@@ -68,28 +68,29 @@ class Model:
     ) -> list[Match]:
         """The matches for `text`, best first, or [] when it is not there.
 
-        A singular expression gives its one referent, and a plural or a bare class name every
-        instance. `threshold=0` turns "not here" off. `candidates` are xyxy pixel boxes to choose
+        A singular expression gives its one referent, a plural or a bare class name every instance
+        that fits, and a list each of its things in turn.
+        `threshold=0` turns "not here" off. `candidates` are xyxy pixel boxes to choose
         among, and `top_k` asks for that many ranked alternatives.
         """
-        (matches,) = self.locate(
+        found = self.locate(
             photo,
-            [parse_expression(text)],
+            parse_requests(text),
             threshold=threshold,
             candidates=candidates,
             top_k=top_k,
             explain=explain,
         )
-        return [replace(match, span=None) for match in matches]
+        return [replace(match, span=None) for matches in found for match in matches]
 
     def why_not(
         self, photo: PhotoLike | Photo, text: str, *, threshold: float | None = None
     ) -> list[Match]:
         """The nearest miss, explained, for each thing in `text` that `find` has no match for."""
-        photo = open_photo(photo)
-        if self.find(photo, text, threshold=threshold):
-            return []
-        return self.find(photo, text, threshold=0, top_k=1, explain=True)
+        check_threshold(threshold)
+        requests, lowest = parse_requests(text), self.threshold if threshold is None else threshold
+        pairs = zip(requests, self.rank(open_photo(photo), requests), strict=True)
+        return [miss for pair in pairs for miss in nearest_miss(*pair, lowest)]
 
     def ground(
         self,
@@ -102,6 +103,7 @@ class Model:
     ) -> list[Match]:
         """The matches for each noun phrase of `caption`, or for `spans`, best first within each."""
         phrases = self.ranker.phrases(caption) if spans is None else phrases_at(caption, spans)
+        check_english(caption)
         found = self.locate(photo, phrases, threshold=threshold, explain=explain)
         return [match for matches in found for match in matches]
 

@@ -17,9 +17,10 @@ from groundling.backbones.cache import Arrays
 from groundling.backbones.checkpoints import Backbones, Checkpoint, locate
 from groundling.errors import GroundlingError
 from groundling.files import atomic
+from groundling.migrations import from_format_1
 
 FORMAT = "groundling-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS = "config.json", "model.safetensors"
 SHIPPED = Path(__file__).parent / "shipped"
 
@@ -60,15 +61,18 @@ def read_model(
     config = _read_config(folder)
     if config is None:
         raise GroundlingError(f"{folder} is not a groundling model: it has no {CONFIG} of ours.")
-    if config.get("format_version") != FORMAT_VERSION:
+    if config.get("format_version") not in (1, FORMAT_VERSION):
         raise GroundlingError(
             f"{folder} has model format {config.get('format_version')}, and this release reads "
-            f"format {FORMAT_VERSION}. Upgrade groundling."
+            f"formats up to {FORMAT_VERSION}. Upgrade groundling."
         )
     try:
+        weights = load_file(folder / WEIGHTS)
+        if config["format_version"] == 1:
+            config, weights = from_format_1(config, weights)
         checkpoints = {role: c and Checkpoint(**c) for role, c in config["backbones"].items()}
         parts = {part: dict(config[part]) for part in ("settings", "facts", "training")}
-        backbones, weights = Backbones(**checkpoints), load_file(folder / WEIGHTS)
+        backbones = Backbones(**checkpoints)
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise ValueError("some of its weights are not numbers")
         stored = StoredModel(config["method"], backbones, **parts, weights=weights, folder=folder)

@@ -27,7 +27,7 @@ def test_nothing_outside_backbones_names_a_family():
     found = []
     for path in (p for suffix in ("py", "js", "html") for p in PACKAGE.rglob(f"*.{suffix}")):
         name = path.relative_to(PACKAGE).as_posix()
-        if not name.startswith(("backbones/", "methods/default/")):
+        if not name.startswith("backbones/"):
             text = (option if name.startswith("cli/") else role).sub("", path.read_text("utf-8"))
             words = {match[0] for match in family.finditer(text)}
             found += [(name, word) for word in words - ({"owl"} if "language/" in name else set())]

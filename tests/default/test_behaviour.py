@@ -85,12 +85,12 @@ def test_position_words_tell_copies_apart(real_model, bear):
         assert overlap(match, box) > 0.6
 
 
-def test_equal_referents_get_close_lower_scores(real_model, bear):
+def test_a_twin_makes_a_match_ambiguous_and_no_less_likely(real_model, bear):
     canvas, _ = scene((700, 500), (bear, 100, 160), (bear, 440, 160))
     first, second = real_model.find(canvas, "the teddy bear", top_k=2)
     (alone,) = real_model.find(scene((700, 500), (bear, 100, 160))[0], "the teddy bear")
-    assert first.score - second.score < 0.3
-    assert first.score < alone.score - 0.2
+    assert min(first.score, second.score) > alone.score - 0.1
+    assert alone.ambiguity < 0.1 < 0.25 < first.ambiguity < 0.55
 
 
 def test_size_words_outweigh_the_preference_for_large_things(real_model, bear):
@@ -164,7 +164,7 @@ def test_an_explanation_shows_triads_landmark_and_cues(real_model, photos):
     (landmark,) = match.explanation.landmarks
     assert overlap(landmark, BALL) > 0.6
     cues = match.explanation.cues
-    assert max(cues, key=cues.get) == "relation"
+    assert max(cues, key=cues.get) == "fit"
     assert sum(map(abs, cues.values())) == pytest.approx(1, abs=0.01)
 
 
@@ -187,7 +187,7 @@ def test_another_man_is_not_the_same_man(real_model, photos):
 
 
 def test_an_absent_landmark_gets_no_box(real_model, photos):
-    (match,) = real_model.find(photos / "soccer.jpg", "the ball under the table", explain=True)
+    (match,) = real_model.why_not(photos / "soccer.jpg", "the ball under the table")
     assert match.explanation.landmarks == ()
 
 

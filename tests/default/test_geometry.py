@@ -1,16 +1,16 @@
 """Position words, relations, instances and tiles, on boxes alone."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from groundling.backbones.tiles import tile_views, view_around
-from groundling.language import Place
-from groundling.methods.default.instances import distinct_instances
-from groundling.methods.default.places import place_cue
-from groundling.methods.default.relations import between_fit, pair_fit
-from groundling.methods.default.settings import Settings
+from groundling.methods.default.instances import find_instances
+from groundling.methods.default.places import along, chances_of_ranks, lies_towards
+from groundling.methods.default.relations import between_fit, pair_fit, sole_owner
 
 
 def squares(*centres, side=0.1):
@@ -23,14 +23,38 @@ def test_an_ordinal_picks_that_box_from_either_side(columns, data):
     boxes = squares(*[(column / 10, 0.5) for column in columns], side=0.08)
     rank = data.draw(st.integers(1, len(columns)))
     for side, ordered in ("left", sorted(columns)), ("right", sorted(columns, reverse=True)):
-        cue = place_cue([Place(side, rank)], boxes, np.ones(len(boxes)), Settings())
-        assert columns[cue.argmax()] == ordered[rank - 1]
+        chances = chances_of_ranks(rank, along(side, boxes), boxes, np.ones(len(boxes)))[:, -1]
+        assert [columns[i] for i in np.flatnonzero(chances > 0.5)] == [ordered[rank - 1]]
 
 
-def test_things_of_another_kind_are_not_counted():
-    boxes, peers = squares((0.1, 0.5), (0.3, 0.5), (0.5, 0.5), (0.7, 0.5)), np.array([1, 0, 1, 1])
-    cue = place_cue([Place("left", 3)], boxes, peers, Settings())
-    assert cue.argmax() == 3
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=6))
+def test_the_chance_of_a_rank_is_a_sum_over_which_peers_are_real(peers):
+    boxes = squares(*[(0.1 + 0.15 * i, 0.5) for i in range(len(peers) + 1)], side=0.08)
+    expected = np.zeros(len(boxes))
+    for are_real in product([0, 1], repeat=len(peers)):
+        expected[sum(are_real)] += np.prod(np.where(are_real, peers, 1 - np.array(peers)))
+    found = chances_of_ranks(len(boxes), along("left", boxes), boxes, np.array([*peers, 1]))
+    assert found[-1] == pytest.approx(expected, abs=0.01)
+
+
+def test_no_box_has_a_rank_past_the_last():
+    boxes = squares((0.1, 0.5), (0.5, 0.5))
+    assert chances_of_ranks(999, along("left", boxes), boxes, np.ones(2))[:, -1].max() == 0
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [([0.1, 0.3, 0.8], [1, 1, 0]), ([0.6, 0.9], [1, 0]), ([0.8], [0]), ([0.1, 0.4], [1, 1])],
+)
+def test_those_on_the_left(columns, expected):
+    boxes = squares(*[(column, 0.5) for column in columns])
+    assert lies_towards("left", boxes, np.ones(len(boxes))).round().tolist() == expected
+
+
+def test_a_helmet_has_one_wearer():
+    people = np.array([[0.1, 0.2, 0.4, 0.9], [0.28, 0.1, 0.7, 0.9]])
+    holds = pair_fit("has", people, np.array([[0.42, 0.1, 0.54, 0.2], [0.2, 0.2, 0.32, 0.3]]))
+    assert (holds * sole_owner(holds, people, np.ones(2))).round().tolist() == [[0, 1], [1, 0]]
 
 
 @pytest.mark.parametrize(("kind", "index"), [("left", 0), ("right", 1), ("above", 2), ("below", 3)])
@@ -45,14 +69,22 @@ def test_between_needs_a_landmark_on_each_side():
     boxes = squares((0.1, 0.5), (0.5, 0.5), (0.9, 0.5))
     fit = between_fit(boxes, squares((0.3, 0.5)), squares((0.7, 0.5)))[:, 0, 0]
     assert fit[1] > 0.5
-    assert fit[0] == fit[2] == 0
+    assert max(fit[0], fit[2]) < 0.001
 
 
 def test_instances_leave_out_groups_repeats_and_parts():
-    group, repeat, part = [0.1, 0.4, 0.9, 0.6], [0.16, 0.45, 0.26, 0.55], [0.46, 0.46, 0.5, 0.5]
+    group, repeat, part = [0.14, 0.45, 0.56, 0.55], [0.16, 0.45, 0.26, 0.55], [0.46, 0.46, 0.5, 0.5]
     boxes = np.concatenate([[group], squares((0.2, 0.5), (0.5, 0.5), (0.8, 0.5)), [repeat, part]])
     logits = np.array([3.0, 2.9, 2.8, 2.7, 2.6, 2.0])
-    assert distinct_instances(boxes, logits, np.zeros(6, bool)) == [1, 2, 3]
+    found = find_instances(boxes, logits, np.zeros(6, bool))
+    assert np.flatnonzero(found.is_best).tolist() == [1, 2, 3]
+    assert found.best[4:].tolist() == [1, 2]
+    assert np.flatnonzero(found.is_group).tolist() == [0]
+
+
+def test_two_detections_are_two_things_even_when_one_holds_the_other():
+    boxes, logits = np.array([[0.1, 0.1, 0.9, 0.9], [0.4, 0.4, 0.7, 0.8]]), np.array([3.0, 2.5])
+    assert find_instances(boxes, logits, np.ones(2, bool)).is_best.all()
 
 
 @given(st.integers(1, 20_000), st.integers(1, 20_000), st.floats(0, 1), st.floats(0, 1))

@@ -9,7 +9,8 @@ import pytest
 import torch
 
 import groundling
-from groundling.methods.default import evidence
+from groundling.match import CUES
+from groundling.methods.default.learned import offsets
 from groundling.methods.default.settings import Settings
 from groundling.storage import SHIPPED, read_model
 
@@ -60,24 +61,28 @@ def test_the_shipped_model_saw_no_test_photo(shared_data):
 
 
 @pytest.mark.parametrize("convert", [np.array, torch.tensor], ids=["answering", "training"])
-def test_evidence_matches_a_sum_worked_out_by_hand(convert):
-    features = {
-        "semantic": [[1.0, 0.0], [0.0, 1.0]],
-        "appearance": [[0.0, 1.0], [1.0, 0.0]],
-        "shift": [-1.0, -2.0],
-        "scale": [2.0, 3.0],
-        "confidence": [0.5, 0.0],
-        "label": [0, -1],
-    }
-    queries = {
-        "subject": [[1.0, 0.0]],
-        "description": [[0.0, 1.0]],
-        "look": [[0.1, 0.2]],
-        "classes": [[1.0, 0.0]],
-        "expected": [1.0],
-    }
-    arrays = ({k: convert(v) for k, v in each.items()} for each in (features, queries))
-    settings = Settings(name=1, words=2, look=10, detector=4, undetected=3)
-    total = evidence.total(evidence.evidence(*arrays, settings))
-    # name + words + look + detector
-    assert total[:, 0].tolist() == pytest.approx([0 - 4 + 2 - 2, -6 - 6 + 1 - 3])
+def test_learned_offsets_match_a_sum_worked_out_by_hand(convert):
+    features = {"semantic": [[1.0, 0.0], [0.0, 1.0]], "geometry": [[2.0], [3.0]]}
+    directions = {"semantic": [[0.5, -1.0]], "geometry": [[1.0]]}
+    arrays = ({k: convert(v) for k, v in each.items()} for each in (features, directions))
+    assert offsets(*arrays)[:, 0].tolist() == [8 * 0.5 + 2 * 2, 8 * -1 + 2 * 3]
+
+
+def test_a_schedule_option_that_would_do_nothing_is_refused(captions, tiny, tmp_path):
+    with pytest.raises(groundling.GroundlingError, match="optimiser"):
+        groundling.train(captions, tmp_path / "model", settings={"optimiser": "nesterov"}, **tiny)
+
+
+def test_a_weight_that_is_set_is_stored_with_all_the_others(captions, tiny, tmp_path):
+    settings = {"weights": {"choice.size": 0}, "epochs": 1}
+    groundling.train(captions, tmp_path / "model", settings=settings, **tiny)
+    stored = read_model(tmp_path / "model").settings["weights"]
+    assert stored == Settings().weights | {"choice.size": 0}
+    with pytest.raises(groundling.GroundlingError, match=r"no 'size'.*choice\.size"):
+        groundling.train(captions, tmp_path / "other", settings={"weights": {"size": 0}}, **tiny)
+
+
+def test_there_are_at_most_forty_weights_and_each_choice_is_explained():
+    weights = Settings().weights
+    assert len(weights) <= 40
+    assert {name[7:] for name in weights if name.startswith("choice.")} == set(CUES) - {"method"}

@@ -256,8 +256,11 @@ def test_a_colour_is_contradicted_by_the_other_basic_colours(text, values, toler
         ("the dark horse", Attribute("dark", "colour", ("dark",), ("light",), "{} horse")),
         ("the open one", Attribute("open", "state", ("open",), ("closed",), "{} object")),
         ("rusty bolts", Attribute("rusty", "", ("rusty",), (), "{} bolt")),
-        ("the lady", Attribute("lady", "gender", ("woman", "girl"), ("man", "boy"), "{}")),
-        ("the toddler", Attribute("toddler", "age", ("child", "baby"), ("adult",), "{}")),
+        (
+            "the lady",
+            Attribute("woman, not man", "gender", ("woman", "girl"), ("man", "boy"), "{}"),
+        ),
+        ("the toddler", Attribute("child, not adult", "age", ("child", "baby"), ("adult",), "{}")),
     ],
 )
 def test_attribute(text, expected):

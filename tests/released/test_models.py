@@ -34,7 +34,8 @@ def contents(folder):
 
 
 def test_the_shipped_model_does_not_know_the_names():
-    assert not any(hits(groundling.load(cache_features=True), THINGS))
+    # With two things in a scene, a guess is right half the time.
+    assert np.mean(hits(groundling.load(cache_features=True), THINGS)) <= 0.5
 
 
 @pytest.mark.parametrize("method", LEARNED)

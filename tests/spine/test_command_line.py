@@ -111,7 +111,8 @@ def test_json_has_one_match_a_line(run, tiny_model):
     expected = [m for text in texts for m in tiny_model.find("photo.jpg", text, threshold=0)]
     assert (status, len(expected)) == (0, 2)
     assert [json.loads(line) for line in stdout.splitlines()] == [
-        {"box": list(match.box), "score": match.score, "text": match.text} for match in expected
+        {"box": list(m.box), "score": m.score, "text": m.text, "ambiguity": m.ambiguity}
+        for m in expected
     ]
 
 

@@ -43,7 +43,7 @@ def test_a_moved_folder_gives_the_same_answers(trained, folder, blocks):
     assert answer(groundling.load(folder, runtime="torch"), blocks) == answer(trained, blocks)
     assert {path.suffix for path in folder.iterdir()} == {".json", ".safetensors", ".html"}
     config = json.loads((folder / "config.json").read_text())
-    assert (config["format_version"], config["training"]["schedule"]["epochs"]) == (1, 2)
+    assert (config["format_version"], config["training"]["schedule"]["epochs"]) == (2, 2)
     assert config["settings"]
     assert all(backbone["revision"] for backbone in config["backbones"].values())
 
@@ -113,7 +113,7 @@ def test_a_damaged_folder_is_refused(folder, blocks, damage):
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
-    edit_config(folder, {"format_version": 2})
+    edit_config(folder, {"format_version": 3})
     with pytest.raises(GroundlingError, match="Upgrade"):
         groundling.load(folder)
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from groundling.boxes import iou
-from groundling.methods.ranking import Ranking, against_best_rival, wants_all
+from groundling.methods.ranking import Ranking
 
 WIDTH, HEIGHT, SIDE = 320, 192, 40
 COLOURS = {"red": (230, 20, 20), "green": (20, 230, 20), "blue": (20, 20, 230)}
@@ -56,10 +56,8 @@ class SquareFinder:
         logits = 30 * fits - 15 * regions.boxes[:, 0] * bool(phrase.places)
         order = np.argsort(-logits, kind="stable")
         scores = 0.9 * fits[order] + 0.01
-        if not wants_all(phrase):
-            scores = scores[0] * against_best_rival(logits[order], regions.boxes[order])
         boxes = regions.boxes[order] * (photo.size * 2)
-        return [Ranking(boxes, scores, boxes)]
+        return [Ranking(boxes, scores, boxes, {"colour": logits[order]})]
 
 
 def _runs(flags):

@@ -17,7 +17,7 @@ Classes = str | Sequence[str] | Mapping[str, str]
 @lru_cache(maxsize=4096)
 def class_request(text: str) -> Request:
     """A class asks for every instance that meets its conditions: "person without a helmet"."""
-    return replace(parse_expression(text), every=True, bare=True, count=None)
+    return replace(parse_expression(text), every=True, plural=True, count=None)
 
 
 class ClassList:

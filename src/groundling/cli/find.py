@@ -2,8 +2,9 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +15,7 @@ from groundling.cli import options
 from groundling.errors import GroundlingError
 
 if TYPE_CHECKING:
-    from groundling.match import Match
+    from groundling.match import Condition, Match
     from groundling.media.photos import Photo
     from groundling.model import Model
 
@@ -39,9 +40,9 @@ def find(
     runtime: options.Runtime = None,
 ) -> None:
     """Find what each text describes, in a photo or on every frame of a clip."""
+    from groundling.language import parse_requests
     from groundling.media.clips import is_clip
-    from groundling.media.photos import open_photo
-    from groundling.progress import say
+    from groundling.media.photos import open_pages
 
     _keep_original(photo, draw)
     names = options.backbone_names(backbone, detr)
@@ -51,16 +52,19 @@ def find(
         loaded = groundling.load(model, backbones=names, runtime=runtime)
         _find_in_clip(loaded, photo, texts, threshold, as_json, draw)
         return
-    opened = open_photo(photo)
+    pages = open_pages(photo)
+    first = next(pages)  # a bad file is refused before the model loads
     loaded = groundling.load(model, backbones=names, runtime=runtime)
-    found = [
-        loaded.find(opened, text, threshold=threshold, top_k=top_k, explain=explain)
-        for text in texts
-    ]
-    for text, matches in zip(texts, found, strict=True):
-        if not matches:
-            say(f"No match for {text!r}.")
-    _show(opened, [match for matches in found for match in matches], as_json, draw)
+    for page in chain([first], pages):
+        matches, misses = [], []
+        for text in texts:
+            found = loaded.find(page, text, threshold=threshold, top_k=top_k, explain=explain)
+            if len({match.text for match in found}) < len(parse_requests(text)):
+                missed = loaded.why_not(page, text, threshold=threshold)
+                _say_why_not(page, text, missed, found)
+                misses += missed
+            matches += found
+        _show(page, matches, as_json, draw, misses if explain else [])
 
 
 def ground(
@@ -76,24 +80,31 @@ def ground(
     runtime: options.Runtime = None,
 ) -> None:
     """Put a box on every noun phrase of a caption."""
-    from groundling.media.photos import open_photo
+    from groundling.media.photos import open_pages
 
     _keep_original(photo, draw)
-    opened = open_photo(photo)
+    pages = open_pages(photo)
+    first = next(pages)
     names = options.backbone_names(backbone, detr)
     loaded = groundling.load(model, backbones=names, runtime=runtime)
-    matches = loaded.ground(opened, caption, threshold=threshold, explain=explain)
-    _show(opened, matches, as_json, draw)
+    for page in chain([first], pages):
+        _show(
+            page, loaded.ground(page, caption, threshold=threshold, explain=explain), as_json, draw
+        )
 
 
-def print_match(match: "Match", as_json: bool) -> None:
+def print_match(match: "Match", as_json: bool, page: int | None = None) -> None:
     if as_json:
-        print(json.dumps(match.as_dict()))
+        print(json.dumps(match.as_dict() | ({} if page is None else {"page": page})))
         return
-    when = "" if match.time is None else f"{match.time:.2f}s  frame {match.frame}  "
+    when = "" if page is None else f"page {page}  "
+    when += "" if match.time is None else f"{match.time:.2f}s  frame {match.frame}  "
     when += "" if match.track_id is None else f"#{match.track_id}  "
-    print(f"{when}{match.score:.2f}  {_corners(match.box)}  {' '.join(match.text.split())}")
+    words = " ".join(match.text.split()) + "  (ambiguous)" * match.is_ambiguous
+    print(f"{when}{match.score:.2f}  {_corners(match.box)}  {words}")
     if match.explanation:
+        if match.explanation.conditions:
+            print(f"      conditions: {_verdicts(match.explanation.conditions)}")
         triads = " ".join(f"({', '.join(triad)})" for triad in match.explanation.triads)
         shares = sorted(match.explanation.cues.items(), key=lambda cue: -abs(cue[1]))
         cues = [f"{name} {share:+.0%}" for name, share in shares]
@@ -114,7 +125,7 @@ def _find_in_clip(
     from tqdm import tqdm
 
     from groundling.export.video import write_video
-    from groundling.language import parse_expression
+    from groundling.language import parse_requests
     from groundling.media.clips import clip_info, stream_frames
     from groundling.progress import say, track
     from groundling.tracking import track_texts
@@ -137,9 +148,28 @@ def _find_in_clip(
     else:
         for _ in printed():
             pass
-    for text in texts:
-        if parse_expression(text).text not in found:
-            say(f"No match for {text!r}.")
+    for request in chain.from_iterable(map(parse_requests, texts)):
+        if request.text not in found:
+            say(f"No match for {request.text!r}.")
+
+
+def _say_why_not(photo: "Photo", text: str, misses: "list[Match]", found: "list[Match]") -> None:
+    from groundling.progress import say
+
+    where = "" if photo.page is None else f" on page {photo.page}"
+    for miss in misses:
+        conditions = miss.explanation.conditions if miss.explanation else ()
+        why = f" The nearest box: {_verdicts(conditions)}." if conditions else ""
+        say(f"No match for {miss.text!r}{where}.{why}")
+    if not (misses or found):  # the method offered no box at all
+        say(f"No match for {text!r}{where}.")
+
+
+def _verdicts(conditions: "Sequence[Condition]") -> str:
+    return ", ".join(
+        f"{' '.join(each.text.split())}: {'yes' if each.met else 'no'} ({each.chance:.2f})"
+        for each in conditions
+    )
 
 
 def _corners(box: tuple[float, ...]) -> str:
@@ -151,10 +181,18 @@ def _keep_original(source: Path, picture: Path | None) -> None:
         raise GroundlingError(f"--draw would overwrite {source}. Choose another name.")
 
 
-def _show(photo: "Photo", matches: "list[Match]", as_json: bool, picture: Path | None) -> None:
+def _show(
+    photo: "Photo",
+    matches: "list[Match]",
+    as_json: bool,
+    picture: Path | None,
+    misses: "Sequence[Match]" = (),
+) -> None:
     for match in matches:
-        print_match(match, as_json)
+        print_match(match, as_json, photo.page)
     if picture:
         from groundling.export.drawing import draw, save_picture
 
-        save_picture(draw(photo, matches), picture)
+        if photo.page is not None:
+            picture = picture.with_stem(f"{picture.stem}-page-{photo.page}")
+        save_picture(draw(photo, matches, misses=misses), picture)

@@ -37,12 +37,16 @@ def choose_boxes(
         for_best = max(for_best, min(BEST_FRAME * clearest, default_threshold))
     masks = []
     for frame in frames:
-        best = frame.scores.max(initial=0)
-        is_kept = (frame.scores >= max(for_others, PEER * best)) & (best >= for_best)
-        if count := int(is_kept.sum()):
-            scores = frame.scores[:count]
-            is_suspect = _suspects(frame.boxes[:count], scores, question.count)
-            is_kept[:count] = ~is_suspect | (scores >= SUSPECT * best)
+        # A caption vouches for the kind of thing, but a blue helmet is never a "red helmet".
+        is_kept = np.ones(len(frame.scores), bool)
+        for _, chances in frame.conditions[1:]:
+            is_kept &= chances >= default_threshold
+        best = frame.scores[is_kept].max(initial=0)
+        is_kept &= (frame.scores >= max(for_others, PEER * best)) & (best >= for_best)
+        if is_kept.any():
+            scores = frame.scores[is_kept]
+            is_suspect = _suspects(frame.boxes[is_kept], scores, question.count)
+            is_kept[is_kept.copy()] = ~is_suspect | (scores >= SUSPECT * best)
         masks.append(is_kept)
     return masks
 

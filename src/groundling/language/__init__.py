@@ -1,6 +1,6 @@
 """The English parser: what a text asks for, where it is and what it is related to."""
 
-from groundling.language.lexicon import lemma
+from groundling.language.lexicon import ANYTHING, PERSON, as_caption, lemma
 from groundling.language.parser import (
     MAX_TEXT_LENGTH,
     check_english,
@@ -24,7 +24,9 @@ from groundling.language.request import (
 from groundling.language.tokens import words
 
 __all__ = [
+    "ANYTHING",
     "MAX_TEXT_LENGTH",
+    "PERSON",
     "SELF",
     "UNKNOWN",
     "Attribute",
@@ -35,6 +37,7 @@ __all__ = [
     "Request",
     "Span",
     "Triad",
+    "as_caption",
     "check_english",
     "find_phrases",
     "lemma",

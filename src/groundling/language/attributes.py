@@ -46,7 +46,9 @@ def read_attributes(runs: list[list[Token]], kind: str, is_person: bool) -> Iter
     head = kind.rpartition(" ")[2]
     for nouns, family, values, alternatives in _IMPLIED:
         if is_person and head in nouns:
-            yield Attribute(head, family, values, alternatives, "{}")
+            yield Attribute(
+                f"{values[0]}, not {alternatives[0]}", family, values, alternatives, "{}"
+            )
     for run in runs:
         negated = any(token.tag == "NEG" or token.word == "non" for token in run)
         lead = [token.word for token in run if token.tag == "PREP" or token.word == "wearing"]

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 from groundling.language import vocabulary as v
 from groundling.language.attributes import read_attributes
 from groundling.language.chunks import Chunk
 from groundling.language.lexicon import is_plural, lemma
-from groundling.language.places import directions, read_places
+from groundling.language.places import directions, is_superlative, read_places
 from groundling.language.request import UNKNOWN, Relation, Request
 from groundling.language.tags import number
 from groundling.language.things import Link, Thing
@@ -148,6 +149,7 @@ def describe(
         every=plural or bare or not v.UNIVERSALS.isdisjoint(chunk.words),
         kind=kind,
         is_person=is_person,
+        is_extreme=len(places) == 1 and any(map(is_superlative, chain(placing, *thing.places))),
         is_new=not v.NEW.isdisjoint(chunk.words[:2]),
         attributes=tuple(read_attributes(runs[:_MAX_WORDS], kind, is_person)),
         exclusions=tuple(describe(x, source, tokens, set(), kind) for x in thing.excluded),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from groundling.language.vocabulary import PAIRED, word_set
 
+ANYTHING, PERSON = "object", "person"
 IRREGULAR_PLURALS = {
     "people": "person", "ppl": "person", "children": "child", "feet": "foot", "teeth": "tooth",
     "geese": "goose", "mice": "mouse", "oxen": "ox", "cacti": "cactus", "fungi": "fungus",
@@ -29,6 +30,10 @@ def _tags() -> dict[str, str]:
     path = distribution("textblob").locate_file("textblob/en/en-lexicon.txt")
     lines = Path(str(path)).read_text(encoding="utf-8").splitlines()
     return dict(line.partition(" ")[::2] for line in lines if not line.startswith(";;;"))
+
+
+def as_caption(name: str) -> str:
+    return f"a photo of a {name}."
 
 
 def listed_tag(word: str) -> str:

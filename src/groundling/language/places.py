@@ -52,3 +52,8 @@ def read_places(groups: Sequence[Sequence[Token]]) -> tuple[Place, ...]:
         elif rank > 1 or (rank == 1 and (axes or not ranks)):
             ranks[axis] = rank
     return tuple(Place(direction, rank) for direction, rank in ranks.items())
+
+
+def is_superlative(token: Token) -> bool:
+    compares = token.word.endswith("er") and token.word in v.SIZES
+    return compares or (token.word.endswith(("most", "est")) and token.word not in v.DISTANCES)

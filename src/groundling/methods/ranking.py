@@ -23,16 +23,24 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True)
 class Ranking:
-    """K distinct boxes for one phrase, best first.
+    """K distinct boxes for one request, the likeliest to be meant first.
 
     A ranker's boxes are xyxy shares of the photo, and `Model.rank` turns them into pixels.
     """
 
     boxes: np.ndarray  # (K, 4); K is 0 when the method does not know the phrase
-    scores: np.ndarray  # (K,) from 0 to 1, never rising
+    scores: np.ndarray  # (K,) the chance that each meets the request
     candidates: np.ndarray  # (N, 4): all that the method could have chosen
-    cues: dict[str, np.ndarray] = field(default_factory=dict)  # (K,) each; they sum to the logits
+    # (K,) each. They sum to the logits of which box is meant.
+    cues: dict[str, np.ndarray] = field(default_factory=dict)
     landmarks: list[Sighting] = field(default_factory=list)
+    # Each condition's words and chances (K,), the kind first. They multiply to the scores.
+    conditions: list[tuple[str, np.ndarray]] = field(default_factory=list)
+
+    @property
+    def logits(self) -> np.ndarray:
+        """(K,) of which box is meant."""
+        return sum(self.cues.values(), np.zeros(len(self.scores)))
 
 
 class Ranker(Protocol):
@@ -52,11 +60,6 @@ class Ranker(Protocol):
 def check_threshold(threshold: float | None) -> None:
     if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
         raise GroundlingError(f"The threshold must be from 0 to 1, not {threshold}.")
-
-
-def wants_all(phrase: Request) -> bool:
-    """A plural or a bare class name asks for every instance, and anything else for one."""
-    return phrase.plural or phrase.bare
 
 
 def against_best_rival(logits: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from groundling.boxes import Box
-from groundling.language import Request, parse_expression
+from groundling.language import Request, parse_requests
 from groundling.match import Match
 from groundling.media.clips import ClipFrame
-from groundling.methods.ranking import check_threshold, wants_all
+from groundling.methods.ranking import check_threshold
 from groundling.tracking.linking import CARRY_ON, Sightings
 from groundling.tracking.referent import Referent
 from groundling.tracking.stretches import Clip, Glimpse, Stretch, open_frames, stretches
@@ -39,7 +39,11 @@ def track_texts(
     """Several texts in one pass, so that the backbones see each sampled frame once."""
     check_threshold(threshold)
     lowest, numbers = model.threshold if threshold is None else threshold, count(1)
-    followers = [_Follower(model, parse_expression(text), lowest, numbers) for text in texts]
+    followers = [
+        _Follower(model, request, lowest, numbers)
+        for text in texts
+        for request in parse_requests(text)
+    ]
     return _matches(open_frames(clip, fps), followers)
 
 
@@ -66,7 +70,7 @@ class _Follower:
     ) -> None:
         self.model, self.phrase, self.threshold, self.numbers = model, phrase, threshold, numbers
         self.tracker = Tracker()
-        self.referent = None if wants_all(phrase) else Referent(phrase)
+        self.referent = None if phrase.every else Referent(phrase)
         self.ready: deque[list[Match]] = deque()
         self._unsettled: deque[Glimpse] = deque()
         self._last: Placed = {}
@@ -86,14 +90,19 @@ class _Follower:
     def _sightings(self, stretch: Stretch) -> Sightings:
         photo = stretch.sample
         (ranking,) = self.model.rank(photo, [self.phrase])
-        kept = len(ranking.scores)
-        if wants_all(self.phrase):  # weaker boxes only carry on a track that has begun
-            kept = int((ranking.scores >= CARRY_ON * self.threshold).sum())
-        boxes = ranking.boxes[:kept] / (photo.size * 2)
-        regions = self.model.encoder.regions(photo)
-        return Sightings(
-            boxes, ranking.scores[:kept], regions, self.threshold, wants_all(self.phrase)
-        )
+        fits = ranking.scores
+        if self.phrase.every:  # weaker boxes only carry on a track that has begun
+            order = np.argsort(-fits, kind="stable")
+            order = order[fits[order] >= CARRY_ON * self.threshold]
+            scores = fits[order]
+        else:
+            # The box that `find` gives leads. Each other scores less by how unlikely it is meant.
+            order = np.argsort(fits < min(self.threshold, fits.max(initial=0)), kind="stable")
+            logits = ranking.logits[order]
+            odds = np.exp((logits - logits[:1]).clip(max=0))
+            scores = np.minimum(fits[order], fits[order[:1]] * odds)
+        boxes, regions = ranking.boxes[order] / (photo.size * 2), self.model.encoder.regions(photo)
+        return Sightings(boxes, scores, fits[order], regions, self.threshold, self.phrase.every)
 
     def _settle(self, frames: list[Placed]) -> None:
         for placed in frames:

@@ -25,7 +25,8 @@ class Sightings:
     """The model's ranking of a sampled frame."""
 
     boxes: np.ndarray  # (K, 4) shares, best first
-    scores: np.ndarray  # (K,)
+    scores: np.ndarray  # (K,) its fit, less for a box that is unlikely to be the one meant
+    fits: np.ndarray  # (K,) the chance that each meets the request
     regions: Regions  # of the whole frame
     threshold: float
     every_instance: bool  # or else one thing is asked for, and the boxes compete for it

@@ -40,9 +40,7 @@ class Referent:
         scores = {t: float(seen.scores[t.sighting]) for t in tracks if t.sighting is not None}
         leader = max(scores, key=scores.__getitem__, default=None)
         if leader and scores[leader] >= seen.threshold:
-            # The best two boxes share the chance that the thing is here at all.
-            presence = min(float(seen.scores[:2].sum()), 1)
-            self.fits[leader] = max(self.fits.get(leader, 0), presence)
+            self.fits[leader] = max(self.fits.get(leader, 0), scores[leader])
             if self.voting_since is None and self._may_replace(leader, scores):
                 self.voting_since = now
 

@@ -51,7 +51,7 @@ class Track:
                 self.credit = 0
             return
         if seen.are_contenders[index] and seen.scores[index] >= seen.threshold:
-            self.score = float(seen.scores[index])
+            self.score = float(seen.fits[index])
         look = self.look + LOOK_RATE * (seen.looks[index] - self.look)
         self.look = look / max(np.linalg.norm(look), 1e-9)
 

@@ -47,7 +47,8 @@ def render_report(
 
 def _picture(model: Model, item: Item) -> str:
     photo = read_frames(item.source, 1)[0].photo
-    return data_url(draw(photo, model.ground(photo, item.texts[0]), max_side=480))
+    found = model.locate(photo, model.ranker.phrases(item.texts[0]))
+    return data_url(draw(photo, [match for each in found for match in each], max_side=480))
 
 
 def _chart(history: History) -> dict[str, Any]:

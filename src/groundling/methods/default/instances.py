@@ -1,21 +1,63 @@
-"""Every instance of a class, once: no duplicates, no parts and no boxes around groups."""
+"""From hundreds of overlapping boxes to a short list, and from that to one box on each thing."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from groundling.boxes import area, intersection, suppress_overlaps
+from groundling.boxes import area, intersection, iou, suppress_overlaps
 
-MAX_IOU = 0.4
-CONTAINED = 0.8  # the share of a box that must lie in another to count as inside it
-PEER_MARGIN = 1.5  # logits below a box at which what it holds still makes it a group
+MAX_REFERENTS, MAX_INSTANCES = 20, 150  # on a short list for one thing, and for every one
+SAME_BOX_IOU = 0.7
+
+# Shares of the smaller of two boxes that lie in the larger.
+APART, NESTED, INSIDE = 0.4, 0.5, 0.8
+MIN_MEMBER_AREA = 0.2  # of a group's
+PEER_MARGIN = 2.5  # logits within which two boxes are about as credible
 
 
-def distinct_instances(boxes: np.ndarray, logits: np.ndarray, is_detected: np.ndarray) -> list[int]:
-    """Indices into boxes (K, 4), best first. DETR boxes one thing at a time, so is trusted."""
-    kept = np.array(suppress_overlaps(boxes, logits, MAX_IOU))
-    boxes, logits, is_detected = boxes[kept], logits[kept], is_detected[kept]
-    holds = intersection(boxes, boxes) > CONTAINED * area(boxes)  # row holds column
-    np.fill_diagonal(holds, False)
-    members = holds & (logits > logits[:, None] - PEER_MARGIN)
-    is_group = (members.sum(axis=1) >= 2) & ~is_detected
-    is_part = np.triu(holds & ~is_group[:, None]).any(axis=0) & ~is_detected
-    return kept[~is_group & ~is_part].tolist()
+class Instances(NamedTuple):
+    """Which of K boxes are on one thing."""
+
+    best: np.ndarray  # (K,) the index of the best box on the same thing
+    is_group: np.ndarray  # (K,) whether it is a box round several things
+
+    @property
+    def is_best(self) -> np.ndarray:
+        return self.best == np.arange(len(self.best))
+
+
+def shortlist(boxes: np.ndarray, logits: np.ndarray, length: int) -> np.ndarray:
+    """The ids of the best boxes (N, 4) after non-maximum suppression, best first."""
+    ids = np.argsort(-logits, kind="stable")[: 2 * length + 100]
+    return ids[suppress_overlaps(boxes[ids], logits[ids], SAME_BOX_IOU, length)]
+
+
+def find_instances(boxes: np.ndarray, logits: np.ndarray, is_labelled: np.ndarray) -> Instances:
+    """Put each repeat, part and group among the boxes (K, 4) with a better box that it overlaps.
+
+    The detector of fixed classes boxes one thing at a time. So two boxes that it `is_labelled`
+    (K,) are two things even when one lies in the other, as a child does on a lap.
+    """
+    areas, shared = area(boxes).clip(1e-9), intersection(boxes, boxes)
+    overlap = shared / np.minimum(areas, areas[:, None])  # (K, K)
+    lead = logits[:, None] - logits  # of the row over the column
+    are_peers = is_labelled & is_labelled[:, None] & (np.abs(lead) < PEER_MARGIN)
+    is_same = np.where(are_peers, iou(boxes, boxes) > SAME_BOX_IOU, overlap > NESTED)
+
+    # A group holds two large, credible things that lie apart.
+    relative_area = areas / areas[:, None]
+    holds = (overlap > INSIDE) & (relative_area > MIN_MEMBER_AREA) & (relative_area < SAME_BOX_IOU)
+    holds &= lead < PEER_MARGIN
+    holds_another = holds.astype(np.float32) @ (overlap < APART) > 0
+    is_group = (holds & holds_another).any(axis=1) & ~is_labelled
+
+    best = np.full(len(boxes), -1)
+    for index in np.lexsort([-logits, is_group]):
+        if best[index] < 0:
+            best[(best < 0) & is_same[index]] = best[index] = index
+    return Instances(best, is_group)
+
+
+def each_by_itself(count: int) -> Instances:
+    """For a caller's own boxes, each of which is taken to be a thing."""
+    return Instances(np.arange(count), np.zeros(count, bool))

@@ -3,12 +3,13 @@
 - for each name that the texts often use, how that class looks in this field;
 - for expressions, a low-rank adapter from their words to the boxes that they single out.
 
-The teacher is the method itself without learned weights, and with its rules and crops.
+The teacher is the method itself without learned weights.
 """
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -19,22 +20,25 @@ from torch.nn.utils.rnn import pad_sequence
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
 from groundling.errors import GroundlingError
-from groundling.language import Request, find_phrases, parse_expression
+from groundling.language import ANYTHING, Request, find_phrases, parse_expression
 from groundling.methods.base import Inputs, Method, Sample, Schedule
-from groundling.methods.default import evidence as ev
-from groundling.methods.default.crops import crop_cue
+from groundling.methods.default import learned
+from groundling.methods.default.answer import Answerer
+from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.choice import wording
+from groundling.methods.default.kinds import kind_cues
 from groundling.methods.default.losses import (
     EXCLUDED,
     expression_logits,
     expression_loss,
     name_loss,
 )
-from groundling.methods.default.preferences import ENUMERATED, preference_cues
-from groundling.methods.default.query import QueryReader, stack_queries
-from groundling.methods.default.reasoning import Reasoner
+from groundling.methods.default.query import Embeddings
+from groundling.methods.default.ranker import DefaultRanker
 from groundling.methods.default.settings import Settings
 from groundling.methods.default.trust import trust_in_names
-from groundling.methods.ranking import wants_all
+from groundling.methods.default.weights import logits
+from groundling.methods.schedule import require
 from groundling.methods.settings import build_settings
 from groundling.progress import say
 from groundling.storage import StoredModel
@@ -50,14 +54,14 @@ class Default(Method):
 
     def __init__(self, settings: Settings, facts: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, facts, encoder)
-        self.read_queries = QueryReader(encoder)
+        untrained = StoredModel(backbones=encoder.backbones, settings=asdict(settings))
+        self.teacher = DefaultRanker(untrained, encoder)
         self.taught: set[str] = set()  # the names that this run's texts use often enough
         self.start: dict[str, Tensor] = {}  # the weights that this run began with
         self.rows = {name: row for row, name in enumerate(facts["vocabulary"])}
-        (example,) = self.read_queries([parse_expression("object")])
-        widths = len(example.subject), len(example.look)
+        widths = [each.shape[1] for each in self.teacher.read.embed([ANYTHING])]
         self.names, self.adapter = nn.ParameterDict(), nn.ParameterDict()
-        for name, shape in ev.weight_shapes(len(self.rows), settings.rank, *widths).items():
+        for name, shape in learned.weight_shapes(len(self.rows), settings.rank, *widths).items():
             owner, part = name.split(".")
             getattr(self, owner)[part] = torch.zeros(shape)
         nn.init.normal_(self.adapter["text"], std=settings.rank**-0.5)
@@ -88,59 +92,71 @@ class Default(Method):
     def training_phrases(self, text: str) -> list[Request]:
         """The noun phrases and, if the text singles out one thing, the text as a request."""
         request = parse_expression(text)
-        return [*find_phrases(text), *([] if wants_all(request) else [request])]
+        return [*find_phrases(text), *([] if request.plural or request.bare else [request])]
 
     def prepare(self, sample: Sample) -> Arrays:
-        phrases = [phrase for text in sample.texts for phrase in text]
-        frames = [self.encoder.regions(photo, given=sample.given) for photo in sample.frames]
-        features = [ev.box_features(regions) for regions in frames]
+        requests = [request for text in sample.texts for request in text]
+        answerers = [self.teacher.answerer(photo, sample.given) for photo in sample.frames]
+        frames = [self._describe(answerer.candidates) for answerer in answerers]
         # A stretch of clip is one bag of boxes, so a name need show in only one of its frames.
-        arrays = {name: np.concatenate([each[name] for each in features]) for name in features[0]}
-        arrays["frame"] = np.repeat(np.arange(len(frames)), [len(regions) for regions in frames])
-        preferences = preference_cues(arrays, ENUMERATED, self.settings.preferences)
-        arrays["preference"] = ev.total(preferences)
-
-        names = sorted({phrase.name for phrase in phrases} & self.taught)
-        arrays["name.rows"] = np.array([self.rows[name] for name in names], np.int64)
-        if names:
-            bare = [replace(parse_expression(name), is_request=False) for name in names]
-            arrays |= {f"name.{k}": v for k, v in stack_queries(self.read_queries(bare)).items()}
+        arrays = {name: np.concatenate([each[name] for each in frames]) for name in frames[0]}
+        arrays["frame"] = np.repeat(np.arange(len(frames)), [len(each["boxes"]) for each in frames])
+        mentioned = self.taught & {request.name for request in requests}
+        for key, names in ("name.rows", mentioned), ("name.taught", self.taught):
+            arrays[key] = np.array(sorted(self.rows[name] for name in names), np.int64)
 
         # Narration does not say which frame it describes, so only photos teach expressions.
-        requests = [phrase for phrase in phrases if phrase.is_request][:MAX_EXPRESSIONS]
-        if requests and len(frames) == 1:
-            arrays |= self._teach_expressions(
-                sample, Reasoner(frames[0], self.settings, {}, {}), requests
-            )
+        expressions = [request for request in requests if request.is_request][:MAX_EXPRESSIONS]
+        if expressions and len(frames) == 1:
+            arrays |= self._teach_expressions(answerers[0], expressions)
         return arrays
 
-    def _teach_expressions(
-        self, sample: Sample, teacher: Reasoner, requests: list[Request]
-    ) -> Arrays:
-        queries = self.read_queries(requests)
-        indices = np.zeros((len(queries), TAUGHT_BOXES), np.int64)
-        taught = np.full(indices.shape, EXCLUDED, np.float32)
-        for row, query in enumerate(queries):
-            found = teacher.shortlist(query)
-            boxes, logits = teacher.regions.boxes[found.indices], found.logits
-            logits += crop_cue(self.encoder, sample.frames[0], boxes, logits, query, self.settings)
-            best = np.argsort(-logits, kind="stable")[:TAUGHT_BOXES]
-            indices[row, : len(best)], taught[row, : len(best)] = found.indices[best], logits[best]
+    def _describe(self, candidates: Candidates) -> Arrays:
+        """Each box's features, and what the frozen backbones make of it for each taught name."""
+        regions = candidates.regions
+        arrays = {
+            part: each.astype(np.float16) for part, each in learned.box_features(regions).items()
+        }
+        arrays |= {"boxes": regions.boxes, "choosable": regions.choosable}
+        arrays["prominence"] = regions.objectness + 2 * regions.confidence**2
+        if self.taught:
+            words, classes = self._taught_words
+            frozen = logits(kind_cues(candidates, words, classes), self.settings.weights)
+            arrays["name.logits"] = frozen.astype(np.float16)  # (N, taught)
+            arrays["name.looks"] = candidates.similarities(words.appearance).astype(np.float16)
+        return arrays
+
+    @cached_property
+    def _taught_words(self) -> tuple[Embeddings, np.ndarray]:
+        names = sorted(self.taught, key=self.rows.__getitem__)
+        classes = [self.teacher.read(parse_expression(name)).classes for name in names]
+        return self.teacher.read.names(names), np.stack(classes)
+
+    def _teach_expressions(self, teacher: Answerer, requests: list[Request]) -> Arrays:
+        ids = np.zeros((len(requests), TAUGHT_BOXES), np.int64)
+        taught = np.full(ids.shape, EXCLUDED, np.float32)
+        for row, request in enumerate(requests):
+            answer = teacher.answer(request)
+            choice = logits(answer.cues, self.settings.weights)
+            best = np.argsort(-choice, kind="stable")[:TAUGHT_BOXES]
+            ids[row, : len(best)], taught[row, : len(best)] = answer.ids[best], choice[best]
         return {
-            "expression.look": np.stack([query.look for query in queries]),  # (Q, E)
-            "expression.indices": indices,  # (Q, K) the teacher's leading boxes
+            "expression.look": teacher.read.embed(
+                list(map(wording, requests))
+            ).appearance,  # (Q, E)
+            "expression.ids": ids,  # (Q, K) the teacher's leading boxes
             "expression.taught": taught,  # (Q, K) and their logits
         }
 
     def forward(self, batch: Sequence[Inputs]) -> Tensor:
         weights = dict(self.named_parameters())
-        logits = [
-            expression_logits(sample, weights)
+        scores = [
+            expression_logits(sample, weights, self.settings)
             if "expression.look" in sample
             else torch.zeros(0, TAUGHT_BOXES)
             for sample in batch
         ]
-        return pad_sequence(logits, batch_first=True, padding_value=-torch.inf)[:, None]
+        return pad_sequence(scores, batch_first=True, padding_value=-torch.inf)[:, None]
 
     def loss(self, batch: Sequence[Inputs]) -> Tensor:
         weights = dict(self.named_parameters())
@@ -149,12 +165,14 @@ class Default(Method):
         )
 
     def optimiser(self, schedule: Schedule) -> torch.optim.Optimizer:
+        require(schedule.optimiser == "adam", "optimiser must be adam for the default method")
         rate = schedule.learning_rate
         optimiser = torch.optim.Adam(
             [
                 {"params": self.names.parameters(), "lr": rate},
                 {"params": self.adapter.parameters(), "lr": rate * ADAPTER_PACE},
-            ]
+            ],
+            betas=(float(schedule.momentum), 0.999),
         )
 
         def decay(*_: object) -> None:
@@ -167,14 +185,12 @@ class Default(Method):
 
     def finish(self, held_out: Sequence[Inputs]) -> None:
         """Undo what was learned of names that held-out texts do not bear out."""
-        queries = (
-            self.read_queries([parse_expression(name) for name in self.rows]) if self.rows else []
-        )
-        is_known = np.array([query.expected > 0.5 for query in queries], bool)
+        queries = [self.teacher.read(parse_expression(name)) for name in self.rows]
+        is_known = np.array([query.classes.max() > 0.5 for query in queries], bool)
         weights = dict(self.named_parameters())
         trust = trust_in_names(held_out, self.start, weights, is_known, self.settings)
         share = torch.tensor(trust, dtype=torch.float32)[:, None]
-        names = {p: self.start[f"names.{p}"].lerp(self.names[p].data, share) for p in ev.GAINS}
+        names = {p: self.start[f"names.{p}"].lerp(self.names[p].data, share) for p in learned.GAINS}
         if self.taught and not trust.any():
             say("Held-out texts showed no gain from learning class names, so none was changed.")
         kept = names["appearance"].any(dim=1).nonzero()[:, 0]

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, softplus
@@ -11,16 +10,17 @@ from torch.nn.utils.rnn import pad_sequence
 
 from groundling.boxes import iou
 from groundling.methods.base import Inputs
-from groundling.methods.default import evidence as ev
-from groundling.methods.default.query import QUERY_ARRAYS
+from groundling.methods.default import learned
+from groundling.methods.default.candidates import COSINE_SCALE
 from groundling.methods.default.settings import Settings
 
 Weights = Mapping[str, Tensor]
 
-FEATURES = ("semantic", "appearance", "geometry", "shift", "scale", "confidence", "label")
 EXCLUDED = -1e4  # a logit that never wins, and gives no NaN
 EXTENT_MARGIN = 6.0
 TEACHER_SHARPNESS = 1.5
+TEACHER_LOOK = 0.5  # logits for each hundredth of a cosine
+EXPRESSION_LOOK = 0.45 * COSINE_SCALE
 
 
 class NameLogits(NamedTuple):
@@ -34,23 +34,20 @@ class NameLogits(NamedTuple):
 
 
 def name_logits(batch: Sequence[Inputs], weights: Weights, settings: Settings) -> NameLogits | None:
-    mentioning = [sample for sample in batch if len(sample["name.rows"])]
-    if not mentioning:
+    rows = torch.cat([sample["name.rows"] for sample in batch]).unique()
+    if not len(rows):
         return None
-    all_rows = torch.cat([sample["name.rows"] for sample in mentioning])
-    first = np.unique(all_rows.numpy(), return_index=True)[1]
-    rows = all_rows[first]
-    queries = {p: torch.cat([s[f"name.{p}"] for s in mentioning])[first] for p in QUERY_ARRAYS}
-    offsets = {part: weights[f"names.{part}"][rows] for part in ev.GAINS}
-
+    directions = {part: weights[f"names.{part}"][rows] for part in learned.GAINS}
     students, teachers = [], []
     for sample in batch:
-        features = _features(sample)
-        cues, learned = ev.evidence(features, queries, settings), ev.learned(features, offsets)
-        frozen = ev.total(cues).masked_fill(~sample["choosable"][:, None], EXCLUDED)
-        students.append(frozen + learned)
-        # In a strange field SigLIP knows more than OWL-ViT does, so the teacher hears it twice.
-        teachers.append(frozen + cues["look"] + settings.self_training * learned.detach())
+        columns = torch.searchsorted(sample["name.taught"], rows)
+        frozen = sample["name.logits"][:, columns].float()
+        frozen = frozen.masked_fill(~sample["choosable"][:, None], EXCLUDED)
+        offsets = settings.weights["kind.name"] * learned.offsets(_features(sample), directions)
+        students.append(frozen + offsets)
+        # In a strange field, appearance says more than the detector does.
+        looks = TEACHER_LOOK * sample["name.looks"][:, columns].float()
+        teachers.append(frozen + looks + settings.self_training * offsets.detach())
     student, teacher = (pad_sequence(each, True, EXCLUDED) for each in (students, teachers))
     is_mentioned = torch.stack([torch.isin(rows, sample["name.rows"]) for sample in batch])
     groups = torch.stack([sample["group"] for sample in batch])
@@ -63,7 +60,7 @@ def name_loss(batch: Sequence[Inputs], weights: Weights, settings: Settings) -> 
     scored = name_logits(batch, weights, settings)
     if scored is None:
         return torch.zeros(())
-    odds = ev.odds(scored.student, settings)
+    odds = scored.student
     absence = softplus(odds.logsumexp(dim=1))[scored.is_absent].sum()
 
     photos, names = scored.is_mentioned.nonzero().T  # (P,) each
@@ -73,18 +70,21 @@ def name_loss(batch: Sequence[Inputs], weights: Weights, settings: Settings) -> 
     # Presence alone is content with any telling part, or with all of the surroundings.
     picks = zip(photos.tolist(), teacher.argmax(dim=1).tolist(), strict=True)
     overlap = pad_sequence([_overlap_with(batch[photo], pick) for photo, pick in picks], True)
-    preference = pad_sequence([batch[photo]["preference"] for photo in photos.tolist()], True)
-    ranked = odds[:, : overlap.shape[1]] + preference
+    prominence = pad_sequence([batch[photo]["prominence"] for photo in photos.tolist()], True)
+    ranked = odds[:, : overlap.shape[1]] + prominence
     whole = ranked.masked_fill(overlap < 0.6, EXCLUDED).logsumexp(dim=1)
     askew = ranked.masked_fill((overlap < 0.03) | (overlap > 0.35), EXCLUDED).logsumexp(dim=1)
     extent = softplus(askew - whole + EXTENT_MARGIN).sum()
     return (presence + settings.negatives * absence + settings.extent * extent) / len(batch)
 
 
-def expression_logits(sample: Inputs, weights: Weights) -> Tensor:
+def expression_logits(sample: Inputs, weights: Weights, settings: Settings) -> Tensor:
     """(Q, K) the teacher's logits for each expression's leading boxes, with the adapter's."""
-    learned = ev.learned(_features(sample), ev.adapted(weights, sample["expression.look"]))
-    return sample["expression.taught"] + learned.T.gather(1, sample["expression.indices"])
+    directions = learned.adapted(weights, sample["expression.look"])
+    offsets = learned.offsets(_features(sample), directions).T.gather(1, sample["expression.ids"])
+    return TEACHER_SHARPNESS * (
+        sample["expression.taught"] + settings.weights["choice.adapter"] * offsets
+    )
 
 
 def expression_loss(batch: Sequence[Inputs], weights: Weights, settings: Settings) -> Tensor:
@@ -92,21 +92,21 @@ def expression_loss(batch: Sequence[Inputs], weights: Weights, settings: Setting
     batch = [sample for sample in batch if "expression.look" in sample]
     if not batch or not settings.adapter:
         return torch.zeros(())
-    referents: dict[str, list[Tensor]] = {part: [] for part in ev.ADAPTED}
+    referents: dict[str, list[Tensor]] = {part: [] for part in learned.ADAPTED}
     identities = []
     for number, sample in enumerate(batch):
         with torch.no_grad():
-            belief = expression_logits(sample, weights).softmax(dim=1)  # (q, K)
-        indices = sample["expression.indices"]
-        for part in ev.ADAPTED:
+            belief = expression_logits(sample, weights, settings).softmax(dim=1)  # (q, K)
+        indices = sample["expression.ids"]
+        for part in learned.ADAPTED:
             referents[part].append((belief[..., None] * sample[part][indices]).sum(dim=1))
         picks = indices.gather(1, belief.argmax(dim=1, keepdim=True))[:, 0].tolist()
         identities += [(int(sample["group"]), number, pick) for pick in picks]
 
     looks = torch.cat([sample["expression.look"] for sample in batch])  # (Q, E)
     pooled = {part: torch.cat(parts) for part, parts in referents.items()}  # (Q, width)
-    fits = settings.look * pooled["appearance"] @ looks.T  # (Q referents, Q expressions)
-    fits = fits + ev.learned(pooled, ev.adapted(weights, looks))
+    fits = EXPRESSION_LOOK * pooled["appearance"] @ looks.T  # (Q referents, Q expressions)
+    fits = fits + learned.offsets(pooled, learned.adapted(weights, looks))
     # Within a group, only another box of the same photo is known to be another thing.
     group, photo, pick = torch.tensor(identities).T
     is_rival = (group[:, None] != group) | ((photo[:, None] == photo) & (pick[:, None] != pick))
@@ -116,7 +116,7 @@ def expression_loss(batch: Sequence[Inputs], weights: Weights, settings: Setting
 
 
 def _features(sample: Inputs) -> Inputs:
-    return {k: v.float() if (v := sample[k]).is_floating_point() else v for k in FEATURES}
+    return {part: sample[part].float() for part in learned.GAINS}
 
 
 def _overlap_with(sample: Inputs, index: int) -> Tensor:

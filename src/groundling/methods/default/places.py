@@ -1,59 +1,126 @@
-"""Position words: how well each box fits "on the left", "second from the top" or "closest"."""
+"""Position words: "on the left", "second from the top", "closest"."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from groundling.boxes import area, iou
-from groundling.language import Place
-from groundling.methods.default.settings import Settings
+from groundling.boxes import area, centres, iou
+from groundling.language import Direction, Place, Request
+from groundling.methods.default.verdicts import Verdict, sharpened
+from groundling.methods.default.weights import Cues
 from groundling.methods.ranking import sigmoid
 
-TIE = 0.02  # boxes nearer than this on an axis are about level
-TYPICAL_SPREAD = 0.2
+TIE = 0.01  # boxes nearer than this on an axis are about level
+MIN_SPREAD = 0.05
+SAME_THING_IOU = 0.5
+MIN_PEER_AREA = 1 / 8  # of the largest peer's. Nobody counts specks in the background.
+# The weight that serves each direction, and how much it counts. Photos are wider than they are
+# high, and size words are weak: "the little girl" need not be the smallest.
+_AXES = {
+    "left": ("position", 1.0), "right": ("position", 1.0), "edge": ("position", 1.0),
+    "top": ("position", 1.5), "bottom": ("position", 1.5),
+    "front": ("depth", 1.0), "back": ("depth", 1.0),
+    "large": ("depth", 0.3), "small": ("depth", 0.3),
+}  # fmt: skip
 
 
-def place_cue(
-    places: Sequence[Place], boxes: np.ndarray, peers: np.ndarray, settings: Settings
-) -> np.ndarray:
-    """(K,) logits for boxes (K, 4). `peers` (K,) is each one's chance of being the right kind."""
-    x, y = (boxes[:, :2] + boxes[:, 2:]).T / 2
+def along(direction: Direction, boxes: np.ndarray) -> np.ndarray:
+    """(K, 4) -> (K,) how far each box lies in a direction."""
+    x, y = centres(boxes).T - 0.5
     size = np.sqrt(area(boxes))
-    nearness = (boxes[:, 3] + size) / 2  # near things stand low in the photo, and look large
-    axes = {  # where each box lies in a direction, and what the whole way is worth
-        "left": (-x, settings.across),
-        "right": (x, settings.across),
-        "top": (-y, settings.down),
-        "bottom": (y, settings.down),
-        "front": (nearness, settings.depth),
-        "back": (-nearness, settings.depth),
-        "large": (size, settings.scale),
-        "small": (-size, settings.scale),
-        "edge": (np.abs(x - 0.5), settings.across),
-    }
-    others = peers * (iou(boxes, boxes) < 0.6)  # (K, K): a second box on a thing is not a peer
+    nearness = (
+        boxes[:, 3] + size + y / 2
+    ) / 2  # near things stand low in the photo, and look large
+    return {
+        "left": -x, "right": x, "top": -y, "bottom": y, "front": nearness, "back": -nearness,
+        "large": size, "small": -size, "edge": np.abs(x), "middle": -np.abs(x),
+    }[direction]  # fmt: skip
 
-    def peers_ahead(along: np.ndarray) -> np.ndarray:
-        return (others * sigmoid((along - along[:, None]) / TIE)).sum(axis=1)
 
-    cue = np.zeros(len(boxes))
-    directions = {place.direction for place in places}
-    for place in places:
-        if place.direction == "middle":
-            # In "middle left" the middle is of the height, and in "top middle" of the width.
-            for along, named in (x, {"left", "right"}), (y, {"top", "bottom", "front", "back"}):
-                if not directions & named:
-                    flanked = np.minimum(peers_ahead(along), peers_ahead(-along)).clip(max=1)
-                    cue += settings.flanked * flanked - settings.middle * np.abs(along - 0.5)
+def place_verdicts(request: Request, boxes: np.ndarray, peers: np.ndarray) -> list[Verdict]:
+    """The places that are conditions: an ordinal, and which of several things a plural takes in.
+
+    `peers` (K,) is how far each of the boxes (K, 4) counts.
+    """
+    verdicts = []
+    for direction, rank in request.places:
+        if rank > 1 or (request.is_extreme and not request.every):
+            counted = peers
+            if direction not in ("large", "small", "back"):
+                least = MIN_PEER_AREA * (area(boxes) * peers).max()
+                counted = peers * sharpened(area(boxes), max(least, 1e-9))
+            chances = chances_of_ranks(rank, along(direction, boxes), boxes, counted)[:, -1]
+            verdicts.append(
+                Verdict(direction if rank == 1 else f"number {rank}, {direction} first", chances)
+            )
+        elif request.plural and request.is_request and not request.count:
+            verdicts.append(Verdict(direction, lies_towards(direction, boxes, peers)))
+    return verdicts
+
+
+def chances_of_ranks(
+    last: int, positions: np.ndarray, boxes: np.ndarray, peers: np.ndarray
+) -> np.ndarray:
+    """(K, last) the chance that each box is the first, second and so on by its position."""
+    chances = np.zeros((len(boxes), min(last, len(boxes) + 1)))
+    chances[:, 0] = 1
+    for ahead in _ahead(positions, boxes, peers).T[peers > 1e-3, :, None]:
+        chances = chances * (1 - ahead) + np.pad(chances[:, :-1], [(0, 0), (1, 0)]) * ahead
+    return chances
+
+
+def lies_towards(direction: Direction, boxes: np.ndarray, peers: np.ndarray) -> np.ndarray:
+    """(K,) the chance that each box is among "those on the left", or "the small ones"."""
+    positions = along(direction, boxes)
+    if direction in ("left", "right", "top", "bottom"):
+        middle = 0.0  # of the photo
+        spread = positions[peers > 0.5]
+        if len(spread) > 1 and spread.max() < 0:  # all are on the other side, so compare them
+            middle = (spread.min() + spread.max()) / 2
+        return sigmoid((positions - middle) / TIE)
+    spread = positions[peers >= min(0.5, peers.max())]
+    # Things that differ little are all "small", or all "in front".
+    middle = min((spread.min() + spread.max()) / 2, spread.max() - MIN_SPREAD)
+    return sigmoid((positions - middle) / TIE)
+
+
+def place_cues(places: Sequence[Place], boxes: np.ndarray, peers: np.ndarray) -> Cues:
+    """Cues (K,) for choosing among boxes (K, 4). Ordinals are conditions, and give none."""
+    cues: Cues = {}
+
+    def add(name: str, cue: np.ndarray) -> None:
+        cues[f"choice.{name}"] = cues.get(f"choice.{name}", 0) + cue
+
+    named = {place.direction for place in places}
+    for direction in (place.direction for place in places if place.rank == 1):
+        if direction != "middle":
+            positions = along(direction, boxes)
+            axis, scale = _AXES[direction]
+            add(axis, scale * _lead(positions, peers))
+            add("order", -_ahead(positions, boxes, peers).sum(axis=1).clip(max=1))
             continue
-        along, weight = axes[place.direction]
-        if place.rank > 1:
-            cue -= settings.ordinal * np.abs(peers_ahead(along) - (place.rank - 1)).clip(max=1.5)
-        else:
-            # Peers that stand close together differ little, so that little counts for more.
-            spread = float(np.cov(along, aweights=peers + 1e-6, ddof=0)) ** 0.5
-            lead = along - np.average(along, weights=peers + 1e-6)
-            # However far out it lies, a box that is hardly a peer gains little by it.
-            lead = np.minimum(lead, lead * peers**settings.doubt)
-            cue += weight * lead * (TYPICAL_SPREAD / max(spread, 0.05)) ** settings.relative
-    return cue
+        # In "middle left" the middle is of the height, and in "top middle" of the width.
+        across = [] if named & {"left", "right"} else [along("right", boxes)]
+        down = [] if named & {"top", "bottom", "front", "back"} else [along("top", boxes)]
+        for positions in across + down:
+            add("middle", -np.abs(positions))
+            sides = [_ahead(way * positions, boxes, peers).sum(axis=1) for way in (1, -1)]
+            add("order", np.minimum(*sides).clip(max=1) - 1)
+    return cues
+
+
+def _ahead(positions: np.ndarray, boxes: np.ndarray, peers: np.ndarray) -> np.ndarray:
+    """(K, K) the chance that the column is a peer of the row, and lies further along."""
+    is_another = iou(boxes, boxes) < SAME_THING_IOU
+    np.fill_diagonal(is_another, False)
+    return peers * is_another * sigmoid((positions - positions[:, None]) / TIE)
+
+
+def _lead(positions: np.ndarray, peers: np.ndarray) -> np.ndarray:
+    """(K,) how far each box lies beyond its peers' mean."""
+    weights = peers + 1e-6
+    lead = positions - np.average(positions, weights=weights)
+    # Peers that stand close together differ little, so that little counts for more.
+    spread = np.average(lead**2, weights=weights) ** 0.5
+    # However far out it lies, a box that is hardly a peer gains little by it.
+    return np.minimum(lead, lead * peers**0.2) / max(spread, MIN_SPREAD) ** 0.5

@@ -1,118 +1,133 @@
-"""A phrase into what the backbones can compare with a photo."""
+"""A request's words, as the embeddings that the backbones can compare with a photo."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
-from groundling.language import Request, vocabulary
-from groundling.methods.ranking import wants_all
+from groundling.language import ANYTHING, PERSON, Attribute, Request, as_caption
 
-# OWL-ViT's cosine between two names, from "unrelated" to "the same": puppy and dog have 0.75.
-SYNONYM_RANGE = (0.72, 0.85)
-MAX_RELATIONS = 3
-LOOSE_RELATIONS = ("has", "near", "on", "part", "other", "closest", "farthest")
-QUERY_ARRAYS = ("subject", "description", "look", "classes", "expected")
-DETERMINERS = ("a", "an", "the", "his", "her", "their", "this", "that", "my", "your")
+# Cosines between two names in the detector's space.
+SYNONYM_RANGE = (0.72, 0.85)  # from unrelated to the same: puppy and dog have 0.75
+NARROWER = 0.8  # how far a class counts that is one sort of the kind
+MIN_SUBKIND_COSINE = 0.5  # with its last word: "race horse" has 0.6, and "sea horse" 0.3
+# How far a colour must move a name in the usual direction to describe the thing. "Red cup" has
+# 0.7, and "red panda", where the colour is part of the name, 0.3.
+MIN_COLOUR_COSINE = 0.5
+
+
+class Embeddings(NamedTuple):
+    """T texts, in the spaces of `Regions.semantic` and `Regions.appearance`."""
+
+    semantic: np.ndarray  # (T, D)
+    appearance: np.ndarray  # (T, E)
 
 
 @dataclass(frozen=True)
 class Query:
-    phrase: Request
-    name: str  # the class that is asked for, or "" if the text does not say
-    subject: np.ndarray  # (D,) OWL-ViT's embedding of the target's own words
-    description: np.ndarray  # (D,) and of all that is said about it
-    look: np.ndarray  # (E,) SigLIP's embedding; zero for a landmark, to save its time
-    classes: np.ndarray  # (C + 1,) how far each of DETR's classes is the name; the last is for -1
-    landmarks: tuple[tuple["Query", ...], ...] = ()  # for each relation
+    """What is needed to find a request's kind."""
+
+    name: str  # the class as it is looked for: "cup", "white blood cell"
+    words: Embeddings  # of that one text
+    classes: np.ndarray  # (C + 1,) how far each of `Encoder.labels` is this class; then 0, for -1
+    attributes: tuple[Attribute, ...]  # those that are not part of the name
 
     @property
-    def expected(self) -> np.floating:
-        """How much it counts against a box that DETR did not see the thing there.
-
-        "Upper left" names no class to miss, and "???" asks for nothing at all.
-        """
-        if self.name:
-            return self.classes.max()
-        phrase = self.phrase
-        says_something = (
-            phrase.places
-            or any(letter.isalnum() for letter in phrase.subject)
-            or any(not relation.negated for relation in phrase.relations)
-        )
-        return np.float32(-1 if says_something else 8)
-
-
-def stack_queries(queries: Sequence[Query]) -> Arrays:
-    return {part: np.stack([getattr(query, part) for query in queries]) for part in QUERY_ARRAYS}
+    def is_class(self) -> bool:
+        return bool(self.classes.max() == 1)
 
 
 class QueryReader:
+    """Embeds the words of requests. The encoder remembers recent texts."""
+
     def __init__(self, encoder: Encoder) -> None:
         self.encoder = encoder
 
-    def __call__(self, phrases: Sequence[Request]) -> list[Query]:
-        # The towers remember texts, so embedding all of them first makes one batch.
-        landmarks = [mark for p in phrases for marks in _landmarks(p) for mark in marks]
-        self.encoder.semantic_text([text for p in (*phrases, *landmarks) for text in _wording(p)])
-        said = [_wording(p)[2] if p.is_request else p.subject or p.description for p in phrases]
-        return [
-            self._query(phrase, look, with_landmarks=True)
-            for phrase, look in zip(phrases, self.encoder.appearance_text(said), strict=True)
-        ]
+    def __call__(self, request: Request) -> Query:
+        kind = request.kind or ANYTHING
+        in_name = [each for each in request.attributes if self._is_in_name(each, request)]
+        # An adjective with no known opposite may be what names the thing: "surgical mask".
+        naming = [each for each in request.attributes if not each.family and not each.negated]
+        name = " ".join([*(each.values[0] for each in naming + in_name), kind])
+        classes = self._classes(kind, request.is_person) if request.kind else self._any_class()
+        attributes = tuple(each for each in request.attributes if each not in in_name)
+        semantic = self.encoder.semantic_text([name])
+        if not request.kind:  # with no words, the detector's logit is the box's objectness
+            semantic = 0 * semantic
+        words = Embeddings(semantic, self._look([as_caption(name)], name in (ANYTHING, PERSON)))
+        return Query(name, words, np.append(classes, np.float32(0)), attributes)
 
-    def _query(self, phrase: Request, look: np.ndarray, with_landmarks: bool = False) -> Query:
-        wording = _wording(phrase)
-        embedded_name, subject, description = self.encoder.semantic_text(wording)
-        landmarks = tuple(
-            tuple(self._query(mark, np.zeros_like(look)) for mark in marks)
-            for marks in (_landmarks(phrase) if with_landmarks else ())
+    def embed(self, texts: Sequence[str], are_ours: bool = False) -> Embeddings:
+        """`are_ours` says that the texts hold only the program's own words."""
+        return Embeddings(self.encoder.semantic_text(texts), self._look(texts, are_ours))
+
+    def names(self, names: Sequence[str]) -> Embeddings:
+        """As `Query.words`, for several classes."""
+        return Embeddings(
+            self.encoder.semantic_text(names), self._look(list(map(as_caption, names)))
         )
-        classes = np.append(self._classes(wording[0], embedded_name), 0).astype(np.float32)
-        return Query(phrase, wording[0], subject, description, look, classes, landmarks)
 
-    def _classes(self, name: str, embedding: np.ndarray) -> np.ndarray:
-        labels = self.encoder.labels
-        if not name:
-            return np.ones(len(labels))
-        head = name.split()[-1]
+    def contrast(self, attribute: Attribute, kind: str) -> tuple[Embeddings, Embeddings]:
+        """What the attribute claims, and what would contradict it."""
+        template = attribute.template
+        if not attribute.alternatives:
+            return self.embed([template.format(attribute.values[0])]), self.embed(
+                [kind or ANYTHING]
+            )
+        if attribute.family in ("colour", "material") and template == f"{{}} {kind}":
+            # These have many alternatives, and look the same on any thing. So one wording
+            # serves every kind, and a new kind costs no pass of the text towers.
+            template = f"{{}} {ANYTHING}"
+        are_ours = not kind or template != f"{{}} {kind}"
+        claimed, opposed = (
+            self.embed([template.format(value) for value in values], are_ours)
+            for values in (attribute.values, attribute.alternatives)
+        )
+        return claimed, opposed
+
+    def with_and_without(self, owner: Request, thing: Request) -> np.ndarray:
+        """(2, D) for an owner that has the thing, and for any owner."""
+        kind = PERSON if owner.is_person else owner.kind or ANYTHING
+        return self.encoder.semantic_text([f"{kind} with {thing.kind or thing.subject}", kind])
+
+    def _look(self, texts: Sequence[str], are_ours: bool = False) -> np.ndarray:
+        """The program's own wordings are kept on disk, which spares the slower tower a pass."""
+        if are_ours:
+            return np.concatenate([self.encoder.appearance_text([x], keep=True) for x in texts])
+        return self.encoder.appearance_text(texts)
+
+    def _is_in_name(self, attribute: Attribute, request: Request) -> bool:
+        """Whether a colour is part of the name, as in "white blood cell"."""
+        coloured = f"{attribute.values[0]} {request.kind}"
+        if attribute.family != "colour" or request.is_person or coloured not in request.subject:
+            return False
+        moved = np.subtract(*self._look([coloured, request.kind]))
+        anything = [f"{attribute.values[0]} {ANYTHING}", ANYTHING]
+        usual = np.subtract(*self._look(anything, are_ours=True))
+        return moved @ usual < MIN_COLOUR_COSINE * np.linalg.norm(moved) * np.linalg.norm(usual)
+
+    def _any_class(self) -> np.ndarray:
+        return np.ones(len(self.encoder.labels), np.float32)
+
+    def _classes(self, kind: str, is_person: bool) -> np.ndarray:
+        labels, head = self.encoder.labels, kind.split()[-1]
+        whole, last = self.encoder.semantic_text([kind, head])
+        is_subkind = whole @ last > MIN_SUBKIND_COSINE
         for is_named in (
-            [label == name for label in labels],
-            [label == "person" and head in vocabulary.PEOPLE for label in labels],
-            [label == head or label.endswith(f" {name}") for label in labels],  # "dining table"
+            [label == kind for label in labels],
+            [label == (PERSON if is_person else head) and is_subkind for label in labels],
+            # A dining table is a table, but most signs are no stop signs.
+            [NARROWER * label.endswith(f" {kind}") for label in labels],
         ):
             if any(is_named) or not labels:
-                return np.array(is_named)
-        cosines = self._label_embeddings @ embedding
-        return np.interp(cosines, SYNONYM_RANGE, (0, 1)) * (cosines == cosines.max())
+                return np.array(is_named, np.float32)
+        cosines = self._label_embeddings @ whole
+        likeness = np.interp(cosines, SYNONYM_RANGE, (0, 1)).astype(np.float32)
+        return likeness * (cosines == cosines.max())
 
     @cached_property
     def _label_embeddings(self) -> np.ndarray:
-        return self.encoder.semantic_text(self.encoder.labels)
-
-
-def _landmarks(phrase: Request) -> list[tuple[Request, ...]]:
-    return [relation.landmarks for relation in phrase.relations[:MAX_RELATIONS]]
-
-
-def _wording(phrase: Request) -> tuple[str, str, str]:
-    """The class name, the target's own words, and all that is said about it."""
-    if _names_its_wearer(phrase):
-        return "person", f"person wearing {phrase.subject}", phrase.description
-    name = "" if phrase.head in vocabulary.STAND_INS else phrase.name
-    # "Under the clock" says nothing of how the book looks, and would draw attention to the clock.
-    is_placed = phrase.subject and {r.kind for r in phrase.relations[:1]} - set(LOOSE_RELATIONS)
-    return name, phrase.subject or "object", phrase.subject if is_placed else phrase.description
-
-
-def _names_its_wearer(phrase: Request) -> bool:
-    """People say "blue shirt" to point at a person, and "the blue shirt" for the shirt."""
-    return (
-        phrase.is_request
-        and (phrase.head == "hair" or phrase.head in vocabulary.GARMENTS)
-        and not wants_all(phrase)  # a "safety vest" is a class of its own
-        and phrase.text.split()[0].lower() not in DETERMINERS
-    )
+        return self.encoder.semantic_text(self.encoder.labels, keep=True)

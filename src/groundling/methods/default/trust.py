@@ -28,10 +28,10 @@ def trust_in_names(
     is_known: np.ndarray,
     settings: Settings,
 ) -> np.ndarray:
-    """(vocabulary,) from 0 to 1. `is_known` marks the names that are classes of DETR's."""
+    """(vocabulary,) from 0 to 1. `is_known` marks the names that the detector has a class for."""
     errors_before, mentions = _ranking_errors(held_out, start, settings)
     errors, _ = _ranking_errors(held_out, learned, settings)
-    if mentions.sum() < ENOUGH_MENTIONS:  # too few to judge by: risk only what DETR does not know
+    if mentions.sum() < ENOUGH_MENTIONS:  # too few to judge by: risk only what the detector lacks
         return 1.0 * ~is_known
 
     def auc(errors: np.ndarray) -> np.ndarray:

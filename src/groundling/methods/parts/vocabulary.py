@@ -102,7 +102,7 @@ class WordMethod(RegionMethod):
                 if (number := self.forms.get(_singular(form))) is not None:
                     span, name = (said[first][1][0], said[last - 1][1][1]), self._name(number)
                     text, plural = caption[slice(*span)], _singular(form) != form
-                    found.append(Request(text, span, name, name, form, form, plural))
+                    found.append(Request(text, span, name, name, form, form, plural, every=plural))
                     break
             first = last
         return found

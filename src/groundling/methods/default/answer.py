@@ -1,0 +1,159 @@
+"""How one request is answered.
+
+    request + candidates -> short list -> a verdict on each condition -> fit -> choice
+
+A box's *fit* is the chance that it meets every condition, and is all that a threshold applies to.
+The *choice* orders the boxes by which is most likely meant. Both come from weighted sums of cues,
+which small functions in the files beside this one measure. A landmark or an exclusion is a request
+too, and is answered in the same way.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from groundling.language import Relation, Request
+from groundling.methods.default import choice, conditions, instances, kinds, places
+from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.learned import Learned
+from groundling.methods.default.query import Query, QueryReader
+from groundling.methods.default.verdicts import Answer, Verdict, judge
+from groundling.methods.default.weights import Cues, Weights, at, logits
+from groundling.methods.ranking import Sighting
+
+SEEN = 0.1  # the fit from which an explanation shows a landmark's box
+LABELLED = 0.35  # the cue from which the detector of fixed classes vouches for a box
+
+
+class Role(Enum):
+    """Why a request is answered, which decides how much work it is worth."""
+
+    TARGET = auto()
+    LANDMARK = auto()
+    SORTING = auto()  # as the helmet that sorts all the people into those with one and without
+
+
+@dataclass
+class Answerer:
+    """Answers requests about one photo's candidates."""
+
+    candidates: Candidates
+    read: QueryReader
+    weights: Weights
+    learned: Learned
+
+    def answer(self, request: Request, role: Role = Role.TARGET) -> Answer:
+        """Judge the likeliest boxes on every condition, and then weigh which one is meant."""
+        query = self.read(request)
+        answer = self._find_kind(request, query, role)
+        trust = conditions.trust_in(request) if role is Role.TARGET else 0.5
+        for attribute in query.attributes:
+            contrast = self.read.contrast(attribute, request.kind)
+            cues = at(conditions.attribute_cues(self.candidates, attribute, *contrast), answer.ids)
+            is_implied = attribute.family in ("gender", "age")  # by the kind, and so half checked
+            vouched = max(trust, 1) if is_implied else trust
+            cues |= conditions.prior_cue(vouched, attribute.negated, len(answer.ids))
+            answer.verdicts.append(judge(attribute.words, cues, self.weights, attribute.negated))
+        for relation in request.relations:
+            self._check_relation(answer, request, relation, trust)
+        for exclusion in request.exclusions:
+            excluded = self.answer(exclusion, Role.LANDMARK)
+            chances = conditions.not_among(answer, exclusion, excluded, self.weights)
+            answer.verdicts.append(Verdict(f"not {exclusion.text}", chances))
+        # Ordinals come last, because they count only the boxes that have passed so far.
+        answer.verdicts += places.place_verdicts(request, answer.boxes, answer.peers)
+        self._choose(answer, request, role)
+        answer.share_failures()
+        return answer
+
+    def _find_kind(self, request: Request, query: Query, role: Role) -> Answer:
+        """The short list, with the verdict on whether each box is a thing of the right kind."""
+        candidates, weights, is_target = self.candidates, self.weights, role is Role.TARGET
+        taught = self.learned.of_name(candidates.regions, request.name, query.is_class)  # (N,)
+        kind = at(kinds.kind_cues(candidates, query.words, query.classes[None]), np.s_[:, 0])
+        kind["kind.name"] += taught
+        evidence = logits(kind, weights)
+
+        # The choice has a cue of its own for looks, so they are not counted twice.
+        cues = {"choice.kind": evidence - weights["kind.look"] * kind["kind.look"]}
+        cues |= choice.prominence_cues(candidates, request)
+        if is_target and choice.points_at_some(request):
+            cues |= choice.wording_cues(candidates, request, self.read, self.learned, taught)
+
+        labelled = candidates.labelled(query.classes[None])[:, 0]
+        if is_target and candidates.are_given:
+            ids = np.flatnonzero(candidates.regions.choosable)
+            things = instances.each_by_itself(len(ids))
+        else:
+            ids = self._shortlist(request, role, evidence, cues)
+            is_labelled = labelled[ids] > LABELLED
+            things = instances.find_instances(candidates.boxes[ids], evidence[ids], is_labelled)
+        kind = at(kind, ids) | kinds.context_cues(evidence[ids], request, is_target)
+
+        # A crop shows more than pooled features do, but costs a pass, so only doubt earns one.
+        # It knows nothing of a name that was learned.
+        if request.kind and role is not Role.LANDMARK and not taught.any():
+            doubtful = kinds.doubtful(logits(kind, weights), things, role is Role.SORTING)
+            look_at = candidates.crop_similarities
+            kind["kind.crop"] = kinds.crop_cue(look_at, ids, doubtful, query.words)[things.best]
+        verdict = judge(query.name, kind, weights, limit=float(kinds.says_something(request)))
+        boxes = candidates.refined(ids, query.words.semantic)
+        return Answer(query, ids, boxes, things, [verdict], at(cues, ids))
+
+    def _shortlist(
+        self, request: Request, role: Role, evidence: np.ndarray, cues: Cues
+    ) -> np.ndarray:
+        """Many boxes by their kind where things are counted, and else a few that may be meant."""
+        is_counted = request.every or any(place.rank > 1 for place in request.places)
+        if is_counted or role is not Role.TARGET:
+            return instances.shortlist(self.candidates.boxes, evidence, instances.MAX_INSTANCES)
+        promise = logits(cues, self.weights) + self.weights["choice.kind"] * evidence
+        return instances.shortlist(self.candidates.boxes, promise, instances.MAX_REFERENTS)
+
+    def _check_relation(
+        self, answer: Answer, request: Request, relation: Relation, trust: float
+    ) -> None:
+        """Find the landmarks, and add the verdict on how each box stands to them."""
+        if relation.kind == "has":
+            sorts = request.is_request and (request.every or relation.negated)
+            (thing,) = relation.landmarks
+            landmarks = [self.answer(thing, Role.SORTING if sorts else Role.LANDMARK)]
+            wordings = self.read.with_and_without(request, thing)
+            tie = conditions.has_cues(
+                self.candidates, answer, relation, landmarks[0], wordings, self.weights
+            )
+        else:
+            landmarks = [self.answer(each, Role.LANDMARK) for each in relation.landmarks]
+            tie = conditions.relation_cues(answer, relation, landmarks, self.weights)
+        cues = tie.cues | conditions.prior_cue(trust, relation.negated, len(answer.ids))
+        words = f"{relation.words} {' and '.join(each.text for each in relation.landmarks)}"
+        answer.verdicts.append(judge(words, cues, self.weights, relation.negated, tie.limit))
+
+        for said, found, best in zip(relation.landmarks, landmarks, tie.best, strict=False):
+            if found.fit.max() > SEEN:
+                answer.landmarks.append(Sighting(relation.words, said.text, found.boxes[best]))
+        if relation.kind in ("closest", "farthest"):
+            self._check_distance(answer, request, relation, landmarks[0])
+
+    def _check_distance(
+        self, answer: Answer, request: Request, relation: Relation, landmark: Answer
+    ) -> None:
+        """Being the closest is being first, counted from the landmark."""
+        box = landmark.boxes[landmark.meant(self.weights).argmax()]
+        distances = self.candidates.distances(answer.boxes, box)
+        positions = distances if relation.kind == "farthest" else -distances
+        last = relation.rank + (request.count or 1) - 1  # "the two closest" are first and second
+        ranks = places.chances_of_ranks(last, positions, answer.boxes, answer.peers)
+        answer.verdicts.append(Verdict(relation.kind, ranks[:, relation.rank - 1 :].sum(axis=1)))
+
+    def _choose(self, answer: Answer, request: Request, role: Role) -> None:
+        """Add the cues for the choice that set the boxes against each other."""
+        cues, weights = answer.cues, self.weights
+        cues["choice.fit"] = choice.fit_cue(answer.verdicts)
+        rivals = choice.rivals(logits(cues, weights), answer.instances.is_best)
+        cues |= places.place_cues(request.places, answer.boxes, rivals)
+        if role is Role.TARGET and choice.is_worth_crops(request):
+            said = self.read.embed([choice.wording(request)]).appearance[0]
+            look_at = self.candidates.crop_similarities
+            cues["choice.crop"] = choice.crop_cue(look_at, answer.ids, logits(cues, weights), said)

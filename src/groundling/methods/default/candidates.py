@@ -1,0 +1,108 @@
+"""A photo's candidate boxes, and what the backbones say of them for any text."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from groundling.backbones.encoder import Encoder
+from groundling.backbones.tiles import regions_with
+from groundling.backbones.views import View
+from groundling.boxes import area, centres, iou
+from groundling.media.photos import Photo
+from groundling.methods.default.query import Embeddings
+
+BORROWING_COST = 6.0  # logits, for taking the word of a box that does not overlap at all
+SAME_THING_IOU = 0.6
+MAX_VOTES = 4.5
+COSINE_SCALE = 100.0  # cosines are counted in hundredths, so that weights are near 1
+
+
+class Candidates:
+    """N boxes, as xyxy shares of the photo. A box's id is its index, whatever is asked.
+
+    They come from the whole photo, and then from any closer `views` of it. With `given` (G, 4),
+    the caller's own boxes come first, and only those may be answers.
+    """
+
+    def __init__(
+        self, encoder: Encoder, photo: Photo, given: np.ndarray | None, views: Sequence[View] = ()
+    ) -> None:
+        self._encoder, self._photo = encoder, photo
+        self.are_given, self.has_close_ups = given is not None, bool(views)
+        whole = encoder.regions(photo, given=given)
+        self.regions = (regions_with(encoder, photo, views) if views else whole).widened()
+        self.boxes = self.regions.boxes
+        # The open-vocabulary detector scores only its own boxes. The others borrow from those.
+        self._own = np.flatnonzero(self.regions.confidence == 0)
+        self._in_whole = self._own < len(whole)
+        self._overlaps = iou(self.boxes, self.boxes[self._own])  # (N, own)
+        self._agree = (self._overlaps > SAME_THING_IOU).astype(np.float32)
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def logits(self, texts: np.ndarray) -> np.ndarray:
+        """(T, D) -> (N, T), the open-vocabulary detector's."""
+        own = self._own_logits(texts)
+        logits = np.empty((len(self), len(texts)), np.float32)
+        logits[self._own] = own
+        for index in np.flatnonzero(self.regions.confidence > 0):
+            cost = BORROWING_COST * (1 - self._overlaps[index, :, None])
+            logits[index] = (own - cost).max(axis=0)
+        return logits
+
+    def median_logit(self, texts: np.ndarray) -> np.ndarray:
+        """(T, D) -> (T,), over the whole photo."""
+        return np.median(self._own_logits(texts)[self._in_whole], axis=0)
+
+    def votes(self, texts: np.ndarray) -> np.ndarray:
+        """(T, D) -> (N, T), the log of how many boxes as good as each one lie on the same thing."""
+        own, each = (np.exp(x.clip(-60, 20)) for x in (self._own_logits(texts), self.logits(texts)))
+        return np.log((self._agree @ own / each + 0.1).clip(max=MAX_VOTES))
+
+    def labelled(self, classes: np.ndarray) -> np.ndarray:
+        """(T, C + 1) -> (N, T), how sure the detector of fixed classes is that each is of one."""
+        return classes.T[self.regions.label] * self.regions.confidence[:, None] ** 2
+
+    def similarities(self, texts: np.ndarray) -> np.ndarray:
+        """(T, E) -> (N, T), how much each box looks like each text."""
+        return COSINE_SCALE * (self.regions.appearance @ texts.T)
+
+    def crop_similarities(self, ids: np.ndarray, text: np.ndarray) -> np.ndarray:
+        """(K,), (E,) -> (K,) the same for boxes that are cut out. Each costs a backbone's pass."""
+        crops = self._encoder.crops(self._photo, self.boxes[ids]).astype(np.float32)
+        return COSINE_SCALE * (crops @ text)
+
+    def contrast(self, claimed: Embeddings, opposed: Embeddings) -> tuple[np.ndarray, np.ndarray]:
+        """The lead (N,) of the best claimed text over the best opposed, in logits and in looks."""
+        names = [self.logits(each.semantic).max(axis=1) for each in (claimed, opposed)]
+        looks = [self.similarities(each.appearance).max(axis=1) for each in (claimed, opposed)]
+        return names[0] - names[1], looks[0] - looks[1]
+
+    def distances(self, boxes: np.ndarray, landmark: np.ndarray) -> np.ndarray:
+        """(K, 4), (4,) -> (K,) in long sides of the photo, between edges and between centres."""
+        gaps = np.maximum(boxes[:, :2] - landmark[2:], landmark[:2] - boxes[:, 2:]).clip(0)
+        offsets = np.stack([gaps, centres(boxes) - centres(landmark)]) * self._photo.size
+        return np.linalg.norm(offsets, axis=2).mean(axis=0) / max(self._photo.size)
+
+    @cached_property
+    def log_area(self) -> np.ndarray:
+        """(N,) at most 0. It levels off for boxes that are tiny, and for those that are large."""
+        return np.log((area(self.boxes) + 0.005) / (area(self.boxes) + 0.1))
+
+    def refined(self, ids: np.ndarray, text: np.ndarray) -> np.ndarray:
+        """(K, 4) after box voting: each moves halfway to the mean of those on the same thing."""
+        boxes = self.boxes[ids]
+        if self.are_given:
+            return boxes
+        logits = self._own_logits(text)[:, 0]
+        votes = self._agree[ids] * np.exp(logits - logits.max(), dtype=float)  # (K, own)
+        total = votes.sum(axis=1, keepdims=True)
+        mean = votes @ self.boxes[self._own] / total.clip(1e-300)
+        return np.where(total > 0, (boxes + mean) / 2, boxes)
+
+    def _own_logits(self, texts: np.ndarray) -> np.ndarray:
+        regions = self.regions
+        logits = (regions.semantic @ texts.T + regions.shift[:, None]) * regions.scale[:, None]
+        return logits[self._own]

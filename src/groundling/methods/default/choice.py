@@ -1,0 +1,113 @@
+"""Which of the boxes that fit is meant: by the whole wording, and by what stands out."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from groundling.boxes import centres
+from groundling.language import ANYTHING, Request
+from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.conditions import FLOOR
+from groundling.methods.default.learned import Learned
+from groundling.methods.default.query import QueryReader
+from groundling.methods.default.verdicts import Answer, Verdict
+from groundling.methods.default.weights import Cues, Weights, logits
+from groundling.methods.ranking import sigmoid
+
+MAX_CROPS = 3
+CLOSE_CALL = 2.0  # logits behind the best box within which another is worth a crop
+RIVAL_MARGIN = 2.5  # and within which another counts when their positions are compared
+
+
+def wording(request: Request) -> str:
+    """All that is said of how the target looks.
+
+    "Under the clock" says nothing of how the book looks, and would draw attention to the clock.
+    """
+    first = request.relations[0].kind if request.relations else "has"
+    is_placed = first not in ("has", "on", "near", "other", "part")
+    if request.subject and (is_placed or not request.is_request):
+        return request.subject
+    return request.description or ANYTHING
+
+
+def prominence_cues(candidates: Candidates, request: Request) -> Cues:
+    """Cues (N,). People point at large, whole things, and captions speak of central ones."""
+    cues = {"choice.detected": candidates.regions.confidence**2}
+    # A large thing would have shown without close-ups.
+    if not candidates.has_close_ups and all(each.direction != "small" for each in request.places):
+        cues["choice.size" if request.is_request else "choice.caption_size"] = candidates.log_area
+    if not (request.is_request or request.places):
+        cues["choice.caption_centre"] = -np.abs(centres(candidates.boxes)[:, 0] - 0.5)
+    return cues
+
+
+def wording_cues(
+    candidates: Candidates,
+    request: Request,
+    read: QueryReader,
+    learned: Learned,
+    taught: np.ndarray,
+) -> Cues:
+    """Cues (N,) from the words together. `taught` (N,) is what was learned of the name."""
+    said = read.embed([wording(request)])
+    cues = {"choice.look": candidates.similarities(said.appearance)[:, 0]}
+    if request.is_request:
+        return cues | {"choice.adapter": learned.of_expression(candidates.regions, said.appearance)}
+    return cues | {"choice.caption_name": candidates.logits(said.semantic)[:, 0] + taught}
+
+
+def fit_cue(verdicts: Sequence[Verdict]) -> np.ndarray:
+    """(K,) the log of the fit, but with a floor, so that one wrong verdict can be outweighed."""
+    return np.log([each.chances + FLOOR for each in verdicts]).sum(axis=0)
+
+
+def rivals(so_far: np.ndarray, is_instance: np.ndarray) -> np.ndarray:
+    """(K,) how far each box counts when "the left one" is chosen."""
+    return sigmoid(2 * (so_far - so_far.max() + RIVAL_MARGIN)) * np.where(is_instance, 1, 0.3)
+
+
+def points_at_some(request: Request) -> bool:
+    """Whether there is anything to choose. "Dogs" and "dog" ask for the whole class."""
+    is_class = request.plural or (request.bare and request.name == request.kind)
+    return bool(request.count) or not (request.is_request and is_class)
+
+
+def is_worth_crops(request: Request) -> bool:
+    return request.is_request and not request.plural and points_at_some(request)
+
+
+def crop_cue(
+    look_at: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    ids: np.ndarray,
+    so_far: np.ndarray,
+    said: np.ndarray,
+) -> np.ndarray:
+    """(K,) a second look at the leading boxes, cut out; zero when the leader is clear."""
+    cue = np.zeros(len(ids))
+    leaders = np.argsort(-so_far, kind="stable")[:MAX_CROPS]
+    close = leaders[so_far[leaders] > so_far.max() - CLOSE_CALL]
+    if len(close) > 1:
+        similarities = look_at(ids[close], said)
+        # A box that was not looked at gains nothing on the worst that was.
+        cue[close] = similarities - similarities.min()
+    return cue
+
+
+def order(request: Request, answer: Answer, weights: Weights) -> np.ndarray:
+    """The indices of the boxes to offer, the likeliest to be meant first.
+
+    Every instance comes once, by its fit. Where the words may yet point at one thing or a few, as
+    "brown dog" and "two dogs" do, those lead.
+    """
+    chosen = np.argsort(-logits(answer.cues, weights), kind="stable")
+    if not request.every:
+        return chosen
+    leaders = chosen[answer.instances.is_best[chosen]][: request.count or 0]
+    if (
+        points_at_some(request) and not request.count
+    ):  # the one thing, in the box that suits the words best
+        is_several = answer.instances.is_group & request.plural & (answer.peers.sum() > 1.5)
+        leaders = chosen[~is_several[chosen]][:1]
+    others = np.setdiff1d(answer.instances.best, answer.instances.best[leaders])
+    return np.concatenate([leaders, others[np.argsort(-answer.fit[others], kind="stable")]])

@@ -1,0 +1,155 @@
+"""Cues for what a request asks of a box beside its kind: attributes, and ties to landmarks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from groundling.boxes import iou
+from groundling.language import Attribute, Relation, Request
+from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.instances import SAME_BOX_IOU
+from groundling.methods.default.places import lies_towards
+from groundling.methods.default.query import Embeddings
+from groundling.methods.default.relations import between_fit, pair_fit, sole_owner
+from groundling.methods.default.verdicts import Answer, sharpened
+from groundling.methods.default.weights import Cues, Weights, logits
+
+FLOOR = 0.01  # added to a chance before its log, so that no one cue can veto a box
+LOOSE_RELATIONS = ("on", "inside", "other")  # often to a setting, which no box shows well
+MAX_LANDMARKS = 40
+UNCLEAR = (0.5, 2.0)  # logits behind the clearest owner, from clear to hidden
+MISPLACED = 3.0  # logits against a thing, for each factor of e by which it lies wrongly
+TYPICAL_SHARE = 0.6  # of a name's median logit that is its own bias, as fitted for kinds
+UNSEEN = -3.5  # the logit below which one absent thing is as absent as another
+
+
+class Tie(NamedTuple):
+    """How K boxes stand to a relation's landmarks."""
+
+    cues: Cues  # (K,) each
+    limit: np.ndarray  # (K,) as `judge` takes it
+    best: list[np.ndarray]  # for each landmark, the index (K,) of its box that serves best
+
+
+def attribute_cues(
+    candidates: Candidates, attribute: Attribute, claimed: Embeddings, opposed: Embeddings
+) -> Cues:
+    """Cues (N,). A score for "red cup" says little, and its lead over "black cup" says much."""
+    name, look = candidates.contrast(claimed, opposed)
+    ones = np.ones(len(candidates))
+    if attribute.family == "colour":
+        return {"attribute.bias": ones, "attribute.name": name, "attribute.colour": look}
+    if attribute.alternatives:
+        return {"attribute.bias": ones, "attribute.name": name, "attribute.look": look}
+    # The rival is the bare name, and the detector favours a shorter text whatever it sees.
+    # With so little to go on, the request has the benefit of the doubt either way.
+    return {"attribute.bias": -ones if attribute.negated else ones, "attribute.look": look}
+
+
+def has_cues(
+    candidates: Candidates,
+    owners: Answer,
+    relation: Relation,
+    things: Answer,
+    wordings: np.ndarray,
+    weights: Weights,
+) -> Tie:
+    """Whether each owner holds one of the things, and looks like an owner of one.
+
+    `wordings` (2, D) name an owner that has the thing, and any owner.
+    """
+    holds = pair_fit("has", owners.boxes, things.boxes)  # (K, L)
+    holds *= sole_owner(holds, owners.boxes, owners.verdicts[0].chances * owners.instances.is_best)
+    evidence = logits(things.verdicts[0].cues, weights) + MISPLACED * np.log(
+        holds + FLOOR
+    )  # (K, L)
+    # The thing's own conditions are judged where it most likely is: is that shirt red?
+    shares = np.exp(evidence - evidence.max(axis=1, keepdims=True))
+    described = np.prod(
+        [np.ones(len(things.ids)), *(v.chances for v in things.verdicts[1:])], axis=0
+    )
+    best, thing = evidence.argmax(axis=1), things.verdicts[0].cues
+    held = holds[np.arange(len(best)), best]
+    named = thing["kind.name"] - TYPICAL_SHARE * thing["kind.typical"]
+    # A longer text scores otherwise on every box, so each is set against its own median.
+    with_it, without_it = (candidates.logits(wordings) - candidates.median_logit(wordings)).T
+    cues = {
+        "has.bias": np.ones(len(best)),
+        "has.owner": (with_it - without_it)[owners.ids],
+        "has.name": (named[best] + MISPLACED * np.log(held + FLOOR)).clip(UNSEEN),
+        "has.look": held * thing["kind.look"][best],
+    }
+    if "kind.crop" in thing:
+        crop = thing["kind.crop"][best]
+        cues["has.crop"] = np.minimum(crop, held * crop)
+    if relation.negated:  # what an owner lacks can be told only if the owner shows well
+        seen = owners.verdicts[0].cues["kind.name"]
+        cues["has.unclear"] = (seen[owners.fit.argmax()] - seen).clip(*UNCLEAR) - UNCLEAR[0]
+    # That place is a guess, so the root softens what is judged there.
+    return Tie(cues, np.sqrt(shares @ described / shares.sum(axis=1)), [best])
+
+
+def relation_cues(
+    targets: Answer, relation: Relation, landmarks: list[Answer], weights: Weights
+) -> Tie:
+    """Whether the landmark is there, and each target lies rightly to it."""
+    is_one = relation.kind in ("part", "closest", "farthest")
+    likeliest, boxes, chances = [], [], []
+    for said, found in zip(relation.landmarks, landmarks, strict=True):
+        # Any car will do for "next to the car", but not for "next to the left car".
+        is_chosen = (is_one or said.places) and not said.every
+        fit = found.meant(weights) if is_chosen else found.fit * found.instances.is_best
+        likeliest.append(np.argsort(-fit, kind="stable")[:MAX_LANDMARKS])
+        boxes.append(found.boxes[likeliest[-1]])
+        chances.append(fit[likeliest[-1]])
+
+    if relation.kind == "between":  # "between the cups" has both ends in one landmark
+        lies = between_fit(targets.boxes, boxes[0], boxes[-1]).reshape(len(targets.ids), -1)
+        present = np.minimum(chances[0][:, None], chances[-1]).ravel()  # (L * M,)
+    else:
+        lies, present = pair_fit(relation.kind, targets.boxes, boxes[0]), chances[0]
+    best = (lies * present).argmax(axis=1)
+    lie, ones = lies[np.arange(len(best)), best], np.ones(len(best))
+    # That a landmark is missing says twice as much if the detector of fixed classes knows it.
+    cues = {"relation.landmark": np.log(present[best] + FLOOR) * (1 + landmarks[0].query.is_class)}
+    if relation.kind in LOOSE_RELATIONS:
+        cues |= {"relation.loose": ones, "relation.geometry": np.log(lie + FLOOR) / 3}
+    else:
+        cues |= {"relation.bias": ones, "relation.geometry": np.log(lie + FLOOR)}
+    # A part of something else is no part of this, however clearly it shows.
+    limit = sharpened(lie, 0.4) if relation.kind == "part" else ones
+    ends = np.divmod(best, len(boxes[-1])) if relation.kind == "between" else [best]
+    return Tie(cues, limit, [ids[end] for ids, end in zip(likeliest, ends, strict=False)])
+
+
+def trust_in(request: Request) -> float:
+    """How far the wording itself vouches for its conditions.
+
+    A caption tells what is there. Whoever asks for "the red cup" has mostly seen one. "Red cups"
+    only sorts the cups, and most things are not red.
+    """
+    if not request.is_request:
+        return 2.0
+    if request.every and not request.count:
+        return -1.0 if request.plural else 0.5
+    return 1.0
+
+
+def prior_cue(trust: float, negated: bool, count: int) -> Cues:
+    return {"condition.prior": np.full(count, -trust if negated else trust)}
+
+
+def not_among(
+    targets: Answer, exclusion: Request, excluded: Answer, weights: Weights
+) -> np.ndarray:
+    """(K,) the chance that each target is not something that the exclusion means."""
+    if exclusion.every:
+        chances = excluded.peers
+    else:  # whoever says "except the one in blue" has seen one
+        meant = excluded.meant(weights)
+        chances = sharpened(meant, max(meant.max() / 2, 0.1))
+    if (targets.peers > 0.5).sum() < 2:  # a lone cat is "the left one", but may not be on the left
+        for place in exclusion.places:
+            chances = chances * lies_towards(place.direction, excluded.boxes, excluded.peers)
+    is_same = iou(targets.boxes, excluded.boxes) > SAME_BOX_IOU
+    return 1 - (is_same * chances).max(axis=1)
