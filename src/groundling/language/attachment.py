@@ -3,12 +3,12 @@
 from groundling.language import vocabulary as v
 from groundling.language.chunks import Chunk, chunk
 from groundling.language.things import VERBS, Joint, Link, Thing
-from groundling.language.tokens import Token, join
+from groundling.language.tokens import EDGE, Token, join
 
 _MAX_DEPTH = 3  # of landmarks within landmarks
 _MAX_LINKS = 12  # on one thing; in a caption, a longer list goes on as things of their own
 _MAX_JOINT = 6
-_END = Chunk("STOP", 0, 0, [Token("", 0, 0, "STOP")])
+_END = Chunk("STOP", 0, 0, [EDGE])
 _ON_BODY = v.BODY_PARTS | v.CLOTHES
 
 
@@ -112,15 +112,11 @@ class Reader:
         is_picture = landmark.head == "screen" and word not in ("left", "right", "front")
         relates = (compares or link == "of") and landmark.kind in ("THING", "LOOK", "WHERE")
         has_object = after.kind == "THING" and (link == "the" or self.at(-1).kind == "THING")
-        if compares and landmark.kind == "WHERE":
-            return  # "farthest to the left" is only left
-        is_topping = self.latest.is_worn and not self.subject.is_animate and link != "of"
-        is_of_it = link == "of" and landmark.kind in ("STOP", "PRON")
+        is_atop = self.latest.is_worn and not self.subject.is_animate and join(tokens) == "on top"
+        is_of_it = landmark.kind in ("STOP", "PRON") and word not in ("left", "right")
         if link == "of" and (is_picture or landmark.words[-1] in ("center", "centre", "middle")):
             self.index += 2
-        elif (is_of_it and word not in ("left", "right")) or (
-            is_topping and join(tokens) == "on top"
-        ):
+        elif (is_of_it and link == "of") or (is_atop and link != "of"):
             tokens = []  # "box with paper on top of it", "cake with berries on top"
         elif relates or (word in v.DISTANCES and has_object):  # "chair nearest the door"
             if tokens[0].word in ("at", "in") and word in ("top", "bottom", "middle"):

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from groundling.language import vocabulary as v
 from groundling.language.request import Attribute
-from groundling.language.tokens import Token
+from groundling.language.tokens import EDGE, Token
 
 _NO_ATTRIBUTES = {*v.SIZES, *v.POINTERS} | v.word_set("""wearing dressed holding held colored
     coloured showing shown seen visible getting coming taken""")
@@ -32,7 +32,7 @@ def _scale(term: str) -> tuple[str, list[str], list[str]]:
 def _terms(run: Sequence[Token]) -> Iterator[str]:
     """The run's describing words, with "dark blue" as one term."""
     shade = ""
-    for token, following in pairwise([*run, Token("", 0, 0)]):
+    for token, following in pairwise([*run, EDGE]):
         describes = token.word in v.GRADED or token.tag in ("ADJ", "ING", "ED")
         if token.word in v.SHADES and following.word in v.COLOURS - v.TONES:
             shade = f"{token.word} "
@@ -46,9 +46,8 @@ def read_attributes(runs: list[list[Token]], kind: str, is_person: bool) -> Iter
     head = kind.rpartition(" ")[2]
     for nouns, family, values, alternatives in _IMPLIED:
         if is_person and head in nouns:
-            yield Attribute(
-                f"{values[0]}, not {alternatives[0]}", family, values, alternatives, "{}"
-            )
+            words = f"{values[0]}, not {alternatives[0]}"
+            yield Attribute(words, family, values, alternatives, "{}")
     for run in runs:
         negated = any(token.tag == "NEG" or token.word == "non" for token in run)
         lead = [token.word for token in run if token.tag == "PREP" or token.word == "wearing"]

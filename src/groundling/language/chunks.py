@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from groundling.language import vocabulary as v
 from groundling.language.lexicon import is_plural, lemma
 from groundling.language.tagging import Tagger
-from groundling.language.tokens import Token
+from groundling.language.tokens import EDGE, Token
 
 _MAX_TOKENS = 16  # in one chunk, so that a heap of nouns cannot make one huge phrase
 _OPENERS = ("DET", "NUM", "ORD", "ADJ", "NOUN", "PLACE")
@@ -97,7 +97,7 @@ def chunk(tokens: list[Token], is_request: bool) -> list[Chunk]:
     """Tag the tokens, then group them."""
     Tagger(tokens, is_request)
     chunks: list[Chunk] = []
-    padded, i, in_list = [*tokens, Token("", 0, 0, "STOP")], 0, False
+    padded, i, in_list = [*tokens, EDGE], 0, False
     while i < len(tokens):
         run = [tokens[i]]
         if i == 0 or tokens[i - 1].tag == "STOP":

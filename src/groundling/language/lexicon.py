@@ -10,11 +10,10 @@ ANYTHING, PERSON = "object", "person"
 IRREGULAR_PLURALS = {
     "people": "person", "ppl": "person", "children": "child", "feet": "foot", "teeth": "tooth",
     "geese": "goose", "mice": "mouse", "oxen": "ox", "cacti": "cactus", "fungi": "fungus",
-    "leaves": "leaf", "knives": "knife", "wives": "wife", "buses": "bus", "busses": "bus",
-    "lenses": "lens", "larvae": "larva", "nuclei": "nucleus", "skis": "ski", "taxis": "taxi",
-    "vertebrae": "vertebra", "antennae": "antenna", "octopi": "octopus", "menus": "menu",
-    "emus": "emu", "tutus": "tutu", "axes": "axe", "chilies": "chili", "chillies": "chilli",
-    "brownies": "brownie", "quiches": "quiche", "those": "one",
+    "busses": "bus", "larvae": "larva", "nuclei": "nucleus", "vertebrae": "vertebra",
+    "antennae": "antenna", "octopi": "octopus", "menus": "menu", "emus": "emu", "tutus": "tutu",
+    "chilies": "chili", "chillies": "chilli", "brownies": "brownie", "quiches": "quiche",
+    "those": "one",
 }  # fmt: skip
 _SINGULARS = PAIRED | word_set("""lens series species news molasses ramen specimen abdomen omen
     stamen lumen bitumen canvas atlas gas christmas pancreas thermos rhinoceros""")

@@ -7,12 +7,11 @@ and stir". These rules start from the lexicon's usual tag and look at the neighb
 from groundling.language import vocabulary as v
 from groundling.language.lexicon import can_be_noun, can_be_verb, is_plural, lemma, usual_tag
 from groundling.language.tags import FIXED_TAGS, clock_hour, first_guess
-from groundling.language.tokens import Token
+from groundling.language.tokens import EDGE, Token
 
 _BEFORE_NOUN = ("DET", "ADJ", "NUM", "POSS", "ORD")
 _NOMINAL = ("NOUN", "ADJ", "PLACE")
 _FITTINGS = v.word_set("wheel tire tyre door bumper fender leg paw")
-_EDGE = Token("", 0, 0, "STOP")
 
 
 def _starts_object(token: Token) -> bool:
@@ -52,7 +51,7 @@ class Tagger:
 
     def at(self, offset: int) -> Token:
         index = self.index + offset
-        return self.tokens[index] if 0 <= index < len(self.tokens) else _EDGE
+        return self.tokens[index] if 0 <= index < len(self.tokens) else EDGE
 
     def is_instruction(self, word: str, before: Token, after: Token) -> bool:
         """A verb that gives an order in a caption: "*slice* the onion and *stir*"."""
@@ -62,10 +61,8 @@ class Tagger:
             return starts and has_object and word not in FIXED_TAGS and can_be_verb(word)
         if before.tag in ("STOP", "SUB") or (self.index == 1 and before.tag in ("ADJ", "ADV")):
             # "Slice on the left" is a thing, and "top with cheese" an order.
-            is_placed = after.tag in ("PREP", "PLACE") and "PLACE" in (
-                self.at(2).tag,
-                self.at(3).tag,
-            )
+            later = self.at(2).tag, self.at(3).tag
+            is_placed = after.tag in ("PREP", "PLACE") and "PLACE" in later
             return self.imperative or not (after.tag == "STOP" or is_placed)
         if not self.imperative or before.tag in _BEFORE_NOUN:
             return False
@@ -134,9 +131,7 @@ class Tagger:
             return "ADJ" if modifies or after.tag == "NOUN" else "NOUN"
         if before.tag == "STOP" or before.word in ("in", "on", "of", "with", "at", "to", "no"):
             names = after.tag in ("STOP", "CONJ", "COMMA") or usual_tag(word) != "VBG"
-            is_noun = (
-                names and not is_action and after.tag not in ("DET", "ADJ")
-            )  # "with *pitting*"
+            is_noun = names and not is_action and after.tag not in ("DET", "ADJ")  # "no pitting"
             return "ADJ" if modifies and after.tag == "NOUN" else "NOUN" if is_noun else "ING"
         is_first = before.tag == "PLACE" and self.opener in ("", "the") and self.index < 3
         is_worn = self.opener in ("in", "and", "wearing")

@@ -30,6 +30,9 @@ class Token:
     tag: str = ""
 
 
+EDGE = Token("", 0, 0, "STOP")  # what a rule sees beyond either end of the text
+
+
 def _split(text: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(text.replace("\u2019", "'")):
         start, end = match.span()

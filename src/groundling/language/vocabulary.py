@@ -45,9 +45,8 @@ COURTESIES |= _phrases("in", "the this", "photo picture image video")
 POLITE = COURTESIES | {"can", "could", "would", "you"}
 CONJUNCTIONS = word_set("and or & + as_well_as and/or plus")
 CLAUSE_OPENERS = word_set("while whilst as when because though but then until till although if so")
-ADVERBS = word_set("""very too almost together away again still well even really quite else apart
-    alone ahead forward backwards sideways upside_down outdoors indoors midair more most less how
-    all_the_way kinda sorry lol oh um yes side_by_side nearby seen_from_above from_above""")
+ADVERBS = word_set("""still well even forward upside_down indoors midair more less how nearby
+    all_the_way sorry lol oh um yes side_by_side seen_from_above from_above""")
 PICTURES = word_set("photo photograph picture pic image view frame shot scene close-up closeup")
 _VIEWERS = "us me you u camera cam viewer the_camera the_cam the_viewer"
 # These speak of the picture itself, and name nothing in it.
