@@ -18,8 +18,7 @@ Weights = Mapping[str, Tensor]
 
 EXCLUDED = -1e4  # a logit that never wins, and gives no NaN
 EXTENT_MARGIN = 6.0
-TEACHER_SHARPNESS = 1.5
-TEACHER_LOOK = 0.5  # logits for each hundredth of a cosine
+TEACHER_LOOK = 0.25  # logits for each hundredth of a cosine
 EXPRESSION_LOOK = 0.45 * COSINE_SCALE
 
 
@@ -65,7 +64,7 @@ def name_loss(batch: Sequence[Inputs], weights: Weights, settings: Settings) -> 
 
     photos, names = scored.is_mentioned.nonzero().T  # (P,) each
     odds, teacher = odds[photos, :, names], scored.teacher[photos, :, names]  # (P, N)
-    presence = ((TEACHER_SHARPNESS * teacher).softmax(dim=1) * softplus(-odds)).sum()
+    presence = (teacher.softmax(dim=1) * softplus(-odds)).sum()
 
     # Presence alone is content with any telling part, or with all of the surroundings.
     picks = zip(photos.tolist(), teacher.argmax(dim=1).tolist(), strict=True)
@@ -82,9 +81,7 @@ def expression_logits(sample: Inputs, weights: Weights, settings: Settings) -> T
     """(Q, K) the teacher's logits for each expression's leading boxes, with the adapter's."""
     directions = learned.adapted(weights, sample["expression.look"])
     offsets = learned.offsets(_features(sample), directions).T.gather(1, sample["expression.ids"])
-    return TEACHER_SHARPNESS * (
-        sample["expression.taught"] + settings.weights["choice.adapter"] * offsets
-    )
+    return sample["expression.taught"] + settings.weights["choice.adapter"] * offsets
 
 
 def expression_loss(batch: Sequence[Inputs], weights: Weights, settings: Settings) -> Tensor:
