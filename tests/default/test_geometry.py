@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from groundling.backbones.tiles import tile_views, view_around
 from groundling.methods.default.instances import find_instances
-from groundling.methods.default.places import along, chances_of_ranks, lies_towards
+from groundling.methods.default.places import along, chance_of_rank, lies_towards
 from groundling.methods.default.relations import between_fit, pair_fit, sole_owner
 
 
@@ -23,7 +23,7 @@ def test_an_ordinal_picks_that_box_from_either_side(columns, data):
     boxes = squares(*[(column / 10, 0.5) for column in columns], side=0.08)
     rank = data.draw(st.integers(1, len(columns)))
     for side, ordered in ("left", sorted(columns)), ("right", sorted(columns, reverse=True)):
-        chances = chances_of_ranks(rank, along(side, boxes), boxes, np.ones(len(boxes)))[:, -1]
+        chances = chance_of_rank(rank, 1, along(side, boxes), boxes, np.ones(len(boxes)))
         assert [columns[i] for i in np.flatnonzero(chances > 0.5)] == [ordered[rank - 1]]
 
 
@@ -33,13 +33,15 @@ def test_the_chance_of_a_rank_is_a_sum_over_which_peers_are_real(peers):
     expected = np.zeros(len(boxes))
     for are_real in product([0, 1], repeat=len(peers)):
         expected[sum(are_real)] += np.prod(np.where(are_real, peers, 1 - np.array(peers)))
-    found = chances_of_ranks(len(boxes), along("left", boxes), boxes, np.array([*peers, 1]))
-    assert found[-1] == pytest.approx(expected, abs=0.01)
+    row = along("left", boxes), boxes, np.array([*peers, 1])
+    found = [chance_of_rank(rank + 1, 1, *row)[-1] for rank in range(len(boxes))]
+    assert found == pytest.approx(expected, abs=0.01)
+    assert chance_of_rank(1, 2, *row)[-1] == pytest.approx(expected[:2].sum(), abs=0.01)
 
 
 def test_no_box_has_a_rank_past_the_last():
     boxes = squares((0.1, 0.5), (0.5, 0.5))
-    assert chances_of_ranks(999, along("left", boxes), boxes, np.ones(2))[:, -1].max() == 0
+    assert chance_of_rank(999, 1, along("left", boxes), boxes, np.ones(2)).max() == 0
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,12 @@ ANSWERS = [
     ("jockey", "the second horse from the left", []),
     ("soccer", "the player closest to the ball", [RIGHT]),
     ("soccer", "the player farthest from the ball", [LEFT]),
+    ("soccer", "the players not closest to the ball", [LEFT, MIDDLE]),
+    ("soccer", "the two people on the left", [LEFT, MIDDLE]),
+    ("soccer", "people except the two on the left", [RIGHT]),
+    ("soccer", "the ball on the grass", [BALL]),
+    ("soccer", "people on the grass", [LEFT, MIDDLE, RIGHT]),
+    ("taxis", "the second taxi from the left", [TAXIS[1]]),
     ("dog-human", "cat, dog, person", [DOG, WOMAN]),
     ("dog-human", "dog . woman .", [DOG, WOMAN]),
     ("dog-human", "dog and woman", [DOG, WOMAN]),
@@ -119,6 +125,14 @@ def test_copies_are_counted_once_each(real_model, photos, mirror):
     assert columns("the fourth cup from the left") == []
 
 
+def test_a_candidate_that_is_given_twice_is_counted_once(real_model, photos):
+    candidates = [LEFT, LEFT, MIDDLE, RIGHT]
+    (match,) = real_model.find(
+        photos / "soccer.jpg", "the second man from the left", candidates=candidates
+    )
+    assert match.box == MIDDLE
+
+
 def test_verdicts_multiply_to_the_score_and_name_what_failed(real_model, photos):
     photo = photos / "coffee.jpg"
     (match,), (miss,) = (
@@ -168,6 +182,7 @@ def test_ground_checks_conditions_too(real_model, photos, photo, caption, expect
     [
         ("the orange ball", []),
         ("the players in red", [LEFT, RIGHT]),
+        ("the two people on the left", [LEFT, MIDDLE]),
         ("the ball and the player in blue", [BALL, MIDDLE]),
     ],
 )

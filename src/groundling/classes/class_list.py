@@ -17,7 +17,9 @@ Classes = str | Sequence[str] | Mapping[str, str]
 @lru_cache(maxsize=4096)
 def class_request(text: str) -> Request:
     """A class asks for every instance that meets its conditions: "person without a helmet"."""
-    return replace(parse_expression(text), every=True, plural=True, count=None)
+    request = parse_expression(text)
+    # "The leftmost person" stays one.
+    return replace(request, every=True, plural=request.plural or not request.is_extreme, count=None)
 
 
 class ClassList:

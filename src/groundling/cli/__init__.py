@@ -1,5 +1,6 @@
 """The command line. Each command imports its work when it runs, so `--help` is instant."""
 
+import io
 import sys
 
 import typer
@@ -27,6 +28,8 @@ app.command()(caches.cache)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows would take only cp1252
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         app(prog_name="groundling")
     except (GroundlingError, OSError) as error:  # OSError: a full disk, or a folder not writable

@@ -127,6 +127,7 @@ def _find_in_clip(
     from groundling.export.video import write_video
     from groundling.language import parse_requests
     from groundling.media.clips import clip_info, stream_frames
+    from groundling.media.truncation import is_truncated
     from groundling.progress import say, track
     from groundling.tracking import track_texts
 
@@ -148,6 +149,8 @@ def _find_in_clip(
     else:
         for _ in printed():
             pass
+    if is_truncated(clip):
+        say(f"{clip} breaks off at {clip_info(clip).duration:.1f} s.")
     for request in chain.from_iterable(map(parse_requests, texts)):
         if request.text not in found:
             say(f"No match for {request.text!r}.")

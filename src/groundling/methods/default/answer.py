@@ -8,19 +8,19 @@ which small functions in the files beside this one measure. A landmark or an exc
 too, and is answered in the same way.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 
-from groundling.language import Relation, Request
+from groundling.language import Attribute, Relation, Request
 from groundling.methods.default import choice, conditions, instances, kinds, places
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.learned import Learned
 from groundling.methods.default.query import Query, QueryReader
 from groundling.methods.default.verdicts import Answer, Verdict, judge
 from groundling.methods.default.weights import Cues, Weights, at, logits
-from groundling.methods.ranking import Sighting
+from groundling.methods.ranking import Sighting, sigmoid
 
 SEEN = 0.1  # the fit from which an explanation shows a landmark's box
 LABELLED = 0.35  # the cue from which the detector of fixed classes vouches for a box
@@ -31,7 +31,7 @@ class Role(Enum):
 
     TARGET = auto()
     LANDMARK = auto()
-    SORTING = auto()  # as the helmet that sorts all the people into those with one and without
+    BELONGING = auto()  # what each target must have or lack, so every one of them matters
 
 
 @dataclass
@@ -47,16 +47,12 @@ class Answerer:
         """Judge the likeliest boxes on every condition, and then weigh which one is meant."""
         query = self.read(request)
         answer = self._find_kind(request, query, role)
-        trust = conditions.trust_in(request) if role is Role.TARGET else 0.5
         for attribute in query.attributes:
             contrast = self.read.contrast(attribute, request.kind)
             cues = at(conditions.attribute_cues(self.candidates, attribute, *contrast), answer.ids)
-            is_implied = attribute.family in ("gender", "age")  # by the kind, and so half checked
-            vouched = max(trust, 1) if is_implied else trust
-            cues |= conditions.prior_cue(vouched, attribute.negated, len(answer.ids))
-            answer.verdicts.append(judge(attribute.words, cues, self.weights, attribute.negated))
+            self._add_verdict(answer, request, role, attribute.words, attribute, cues)
         for relation in request.relations:
-            self._check_relation(answer, request, relation, trust)
+            self._check_relation(answer, request, role, relation)
         for exclusion in request.exclusions:
             excluded = self.answer(exclusion, Role.LANDMARK)
             chances = conditions.not_among(answer, exclusion, excluded, self.weights)
@@ -84,7 +80,7 @@ class Answerer:
         labelled = candidates.labelled(query.classes[None])[:, 0]
         if is_target and candidates.are_given:
             ids = np.flatnonzero(candidates.regions.choosable)
-            things = instances.each_by_itself(len(ids))
+            things = instances.each_by_itself(candidates.boxes[ids])
         else:
             ids = self._shortlist(request, role, evidence, cues)
             is_labelled = labelled[ids] > LABELLED
@@ -94,12 +90,14 @@ class Answerer:
         # A crop shows more than pooled features do, but costs a pass, so only doubt earns one.
         # It knows nothing of a name that was learned.
         if request.kind and role is not Role.LANDMARK and not taught.any():
-            doubtful = kinds.doubtful(logits(kind, weights), things, role is Role.SORTING)
+            doubtful = kinds.doubtful(logits(kind, weights), things, role is Role.BELONGING)
             look_at = candidates.crop_similarities
             kind["kind.crop"] = kinds.crop_cue(look_at, ids, doubtful, query.words)[things.best]
         verdict = judge(query.name, kind, weights, limit=float(kinds.says_something(request)))
         boxes = candidates.refined(ids, query.words.semantic)
-        return Answer(query, ids, boxes, things, [verdict], at(cues, ids))
+        # Asking for one thing vouches for that one, and hardly for those that it is counted among.
+        plainly = sigmoid(logits(kind | {"kind.single": kind["kind.single"] / 3}, weights))
+        return Answer(query, ids, boxes, things, [verdict], plainly, at(cues, ids))
 
     def _shortlist(
         self, request: Request, role: Role, evidence: np.ndarray, cues: Cues
@@ -112,40 +110,58 @@ class Answerer:
         return instances.shortlist(self.candidates.boxes, promise, instances.MAX_REFERENTS)
 
     def _check_relation(
-        self, answer: Answer, request: Request, relation: Relation, trust: float
+        self, answer: Answer, request: Request, role: Role, relation: Relation
     ) -> None:
         """Find the landmarks, and add the verdict on how each box stands to them."""
         if relation.kind == "has":
-            sorts = request.is_request and (request.every or relation.negated)
+            asks_of_each = request.is_request and (request.every or relation.negated)
             (thing,) = relation.landmarks
-            landmarks = [self.answer(thing, Role.SORTING if sorts else Role.LANDMARK)]
+            landmarks = [self.answer(thing, Role.BELONGING if asks_of_each else Role.LANDMARK)]
             wordings = self.read.with_and_without(request, thing)
-            tie = conditions.has_cues(
+            cues, limit, best = conditions.has_cues(
                 self.candidates, answer, relation, landmarks[0], wordings, self.weights
             )
         else:
             landmarks = [self.answer(each, Role.LANDMARK) for each in relation.landmarks]
-            tie = conditions.relation_cues(answer, relation, landmarks, self.weights)
-        cues = tie.cues | conditions.prior_cue(trust, relation.negated, len(answer.ids))
-        words = f"{relation.words} {' and '.join(each.text for each in relation.landmarks)}"
-        answer.verdicts.append(judge(words, cues, self.weights, relation.negated, tie.limit))
-
-        for said, found, best in zip(relation.landmarks, landmarks, tie.best, strict=False):
+            cues, limit, best = conditions.relation_cues(answer, relation, landmarks, self.weights)
+        for said, found, indices in zip(relation.landmarks, landmarks, best, strict=False):
             if found.fit.max() > SEEN:
-                answer.landmarks.append(Sighting(relation.words, said.text, found.boxes[best]))
-        if relation.kind in ("closest", "farthest"):
-            self._check_distance(answer, request, relation, landmarks[0])
+                answer.landmarks.append(Sighting(relation.words, said.text, found.boxes[indices]))
 
-    def _check_distance(
-        self, answer: Answer, request: Request, relation: Relation, landmark: Answer
+        named = " and ".join(each.text for each in relation.landmarks)
+        if relation.kind in ("closest", "farthest"):  # the landmark must be there either way
+            self._add_verdict(answer, request, role, named, replace(relation, negated=False), cues)
+            chances = self._by_distance(answer, request, relation, landmarks[0])
+            answer.verdicts.append(Verdict(f"{relation.words} {named}", chances))
+        else:
+            self._add_verdict(
+                answer, request, role, f"{relation.words} {named}", relation, cues, limit
+            )
+
+    def _add_verdict(
+        self,
+        answer: Answer,
+        request: Request,
+        role: Role,
+        words: str,
+        condition: Attribute | Relation,
+        cues: Cues,
+        limit: np.ndarray | float = 1.0,
     ) -> None:
-        """Being the closest is being first, counted from the landmark."""
+        prior = conditions.prior_cue(request, condition, role is Role.TARGET)
+        cues = cues | {"condition.prior": np.full(len(answer.ids), prior)}
+        answer.verdicts.append(judge(words, cues, self.weights, condition.negated, limit))
+
+    def _by_distance(
+        self, answer: Answer, request: Request, relation: Relation, landmark: Answer
+    ) -> np.ndarray:
+        """(K,) chances. To be the closest is to be the first, counted from the landmark."""
         box = landmark.boxes[landmark.meant(self.weights).argmax()]
         distances = self.candidates.distances(answer.boxes, box)
         positions = distances if relation.kind == "farthest" else -distances
-        last = relation.rank + (request.count or 1) - 1  # "the two closest" are first and second
-        ranks = places.chances_of_ranks(last, positions, answer.boxes, answer.peers)
-        answer.verdicts.append(Verdict(relation.kind, ranks[:, relation.rank - 1 :].sum(axis=1)))
+        count = request.count or 1
+        chances = places.chance_of_rank(relation.rank, count, positions, answer.boxes, answer.peers)
+        return 1 - chances if relation.negated else chances
 
     def _choose(self, answer: Answer, request: Request, role: Role) -> None:
         """Add the cues for the choice that set the boxes against each other."""

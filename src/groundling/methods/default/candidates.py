@@ -13,7 +13,7 @@ from groundling.media.photos import Photo
 from groundling.methods.default.query import Embeddings
 
 BORROWING_COST = 6.0  # logits, for taking the word of a box that does not overlap at all
-SAME_THING_IOU = 0.6
+VOTING_IOU = 0.6
 MAX_VOTES = 4.5
 COSINE_SCALE = 100.0  # cosines are counted in hundredths, so that weights are near 1
 
@@ -37,7 +37,7 @@ class Candidates:
         self._own = np.flatnonzero(self.regions.confidence == 0)
         self._in_whole = self._own < len(whole)
         self._overlaps = iou(self.boxes, self.boxes[self._own])  # (N, own)
-        self._agree = (self._overlaps > SAME_THING_IOU).astype(np.float32)
+        self._agree = (self._overlaps > VOTING_IOU).astype(np.float32)
 
     def __len__(self) -> int:
         return len(self.boxes)

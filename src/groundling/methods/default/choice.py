@@ -14,7 +14,7 @@ from groundling.methods.default.verdicts import Answer, Verdict
 from groundling.methods.default.weights import Cues, Weights, logits
 from groundling.methods.ranking import sigmoid
 
-MAX_CROPS = 3
+MAX_CLOSE_CALLS = 3
 CLOSE_CALL = 2.0  # logits behind the best box within which another is worth a crop
 RIVAL_MARGIN = 2.5  # and within which another counts when their positions are compared
 
@@ -85,7 +85,7 @@ def crop_cue(
 ) -> np.ndarray:
     """(K,) a second look at the leading boxes, cut out; zero when the leader is clear."""
     cue = np.zeros(len(ids))
-    leaders = np.argsort(-so_far, kind="stable")[:MAX_CROPS]
+    leaders = np.argsort(-so_far, kind="stable")[:MAX_CLOSE_CALLS]
     close = leaders[so_far[leaders] > so_far.max() - CLOSE_CALL]
     if len(close) > 1:
         similarities = look_at(ids[close], said)
@@ -104,10 +104,10 @@ def order(request: Request, answer: Answer, weights: Weights) -> np.ndarray:
     if not request.every:
         return chosen
     leaders = chosen[answer.instances.is_best[chosen]][: request.count or 0]
-    if (
-        points_at_some(request) and not request.count
-    ):  # the one thing, in the box that suits the words best
-        is_several = answer.instances.is_group & request.plural & (answer.peers.sum() > 1.5)
+    if points_at_some(request) and not request.count:
+        # The leader has the box that suits the words best, unless that goes round several.
+        has_members = (answer.peers > 0.5).sum() > 1
+        is_several = answer.instances.is_group & request.plural & has_members
         leaders = chosen[~is_several[chosen]][:1]
     others = np.setdiff1d(answer.instances.best, answer.instances.best[leaders])
     return np.concatenate([leaders, others[np.argsort(-answer.fit[others], kind="stable")]])

@@ -22,8 +22,12 @@ MISPLACED = 3.0  # logits against a thing, for each factor of e by which it lies
 TYPICAL_SHARE = 0.6  # of a name's median logit that is its own bias, as fitted for kinds
 UNSEEN = -3.5  # the logit below which one absent thing is as absent as another
 
+# A caption tells what is there, and whoever asks for "the red cup" has mostly seen one. "Red cups"
+# only sorts the cups, most of which are not red.
+PRIORS = {"caption": 2.0, "one": 1.0, "class": 0.5, "landmark": 0.5, "plural": -1.0}
 
-class Tie(NamedTuple):
+
+class RelationCues(NamedTuple):
     """How K boxes stand to a relation's landmarks."""
 
     cues: Cues  # (K,) each
@@ -53,30 +57,25 @@ def has_cues(
     things: Answer,
     wordings: np.ndarray,
     weights: Weights,
-) -> Tie:
+) -> RelationCues:
     """Whether each owner holds one of the things, and looks like an owner of one.
 
     `wordings` (2, D) name an owner that has the thing, and any owner.
     """
     holds = pair_fit("has", owners.boxes, things.boxes)  # (K, L)
     holds *= sole_owner(holds, owners.boxes, owners.verdicts[0].chances * owners.instances.is_best)
-    evidence = logits(things.verdicts[0].cues, weights) + MISPLACED * np.log(
-        holds + FLOOR
-    )  # (K, L)
-    # The thing's own conditions are judged where it most likely is: is that shirt red?
-    shares = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    described = np.prod(
-        [np.ones(len(things.ids)), *(v.chances for v in things.verdicts[1:])], axis=0
-    )
+    misplaced = MISPLACED * np.log(holds + FLOOR)
+    evidence = logits(things.verdicts[0].cues, weights) + misplaced  # (K, L)
     best, thing = evidence.argmax(axis=1), things.verdicts[0].cues
-    held = holds[np.arange(len(best)), best]
+    rows = np.arange(len(best))
+    held = holds[rows, best]
     named = thing["kind.name"] - TYPICAL_SHARE * thing["kind.typical"]
     # A longer text scores otherwise on every box, so each is set against its own median.
     with_it, without_it = (candidates.logits(wordings) - candidates.median_logit(wordings)).T
     cues = {
         "has.bias": np.ones(len(best)),
         "has.owner": (with_it - without_it)[owners.ids],
-        "has.name": (named[best] + MISPLACED * np.log(held + FLOOR)).clip(UNSEEN),
+        "has.name": (named[best] + misplaced[rows, best]).clip(UNSEEN),
         "has.look": held * thing["kind.look"][best],
     }
     if "kind.crop" in thing:
@@ -85,20 +84,26 @@ def has_cues(
     if relation.negated:  # what an owner lacks can be told only if the owner shows well
         seen = owners.verdicts[0].cues["kind.name"]
         cues["has.unclear"] = (seen[owners.fit.argmax()] - seen).clip(*UNCLEAR) - UNCLEAR[0]
-    # That place is a guess, so the root softens what is judged there.
-    return Tie(cues, np.sqrt(shares @ described / shares.sum(axis=1)), [best])
+
+    # Is that shirt red? The thing's own conditions are averaged over where it may be. Its place
+    # is a guess, so a square root softens the result.
+    shares = np.exp(evidence - evidence.max(axis=1, keepdims=True))
+    described = np.prod([np.ones(len(things.ids)), *(v.chances for v in things.verdicts[1:])], 0)
+    return RelationCues(cues, np.sqrt(shares @ described / shares.sum(axis=1)), [best])
 
 
 def relation_cues(
     targets: Answer, relation: Relation, landmarks: list[Answer], weights: Weights
-) -> Tie:
+) -> RelationCues:
     """Whether the landmark is there, and each target lies rightly to it."""
     is_one = relation.kind in ("part", "closest", "farthest")
     likeliest, boxes, chances = [], [], []
     for said, found in zip(relation.landmarks, landmarks, strict=True):
         # Any car will do for "next to the car", but not for "next to the left car".
         is_chosen = (is_one or said.places) and not said.every
-        fit = found.meant(weights) if is_chosen else found.fit * found.instances.is_best
+        fit = found.meant(weights) if is_chosen else found.fit
+        if not is_chosen and relation.kind not in LOOSE_RELATIONS:  # any patch of grass is grass
+            fit = fit * found.instances.is_best
         likeliest.append(np.argsort(-fit, kind="stable")[:MAX_LANDMARKS])
         boxes.append(found.boxes[likeliest[-1]])
         chances.append(fit[likeliest[-1]])
@@ -119,24 +124,26 @@ def relation_cues(
     # A part of something else is no part of this, however clearly it shows.
     limit = sharpened(lie, 0.4) if relation.kind == "part" else ones
     ends = np.divmod(best, len(boxes[-1])) if relation.kind == "between" else [best]
-    return Tie(cues, limit, [ids[end] for ids, end in zip(likeliest, ends, strict=False)])
+    return RelationCues(cues, limit, [ids[end] for ids, end in zip(likeliest, ends, strict=False)])
 
 
-def trust_in(request: Request) -> float:
-    """How far the wording itself vouches for its conditions.
-
-    A caption tells what is there. Whoever asks for "the red cup" has mostly seen one. "Red cups"
-    only sorts the cups, and most things are not red.
-    """
-    if not request.is_request:
-        return 2.0
-    if request.every and not request.count:
-        return -1.0 if request.plural else 0.5
-    return 1.0
-
-
-def prior_cue(trust: float, negated: bool, count: int) -> Cues:
-    return {"condition.prior": np.full(count, -trust if negated else trust)}
+def prior_cue(request: Request, condition: Attribute | Relation, is_target: bool) -> float:
+    """How far the wording itself vouches for one of a request's conditions."""
+    if not is_target:
+        prior = PRIORS["landmark"]
+    elif not request.is_request:
+        prior = PRIORS["caption"]
+    elif request.every and not request.count:
+        prior = PRIORS["plural" if request.plural else "class"]
+    else:
+        prior = PRIORS["one"]
+    # "Women" and "people on the beach" say who is meant, and do not ask for a sorting.
+    if isinstance(condition, Attribute):
+        names_them = condition.family in ("gender", "age")
+    else:
+        names_them = condition.kind in LOOSE_RELATIONS
+    prior = max(prior, PRIORS["one"]) if names_them else prior
+    return -prior if condition.negated else prior
 
 
 def not_among(
@@ -148,7 +155,8 @@ def not_among(
     else:  # whoever says "except the one in blue" has seen one
         meant = excluded.meant(weights)
         chances = sharpened(meant, max(meant.max() / 2, 0.1))
-    if (targets.peers > 0.5).sum() < 2:  # a lone cat is "the left one", but may not be on the left
+    # A lone cat is "the left one", but may not be on the left.
+    if (targets.peers > 0.5).sum() < 2 or (exclusion.every and not exclusion.count):
         for place in exclusion.places:
             chances = chances * lies_towards(place.direction, excluded.boxes, excluded.peers)
     is_same = iou(targets.boxes, excluded.boxes) > SAME_BOX_IOU

@@ -7,7 +7,7 @@ import numpy as np
 from groundling.boxes import area, intersection, iou, suppress_overlaps
 
 MAX_REFERENTS, MAX_INSTANCES = 20, 150  # on a short list for one thing, and for every one
-SAME_BOX_IOU = 0.7
+SAME_BOX_IOU, SAME_THING_IOU = 0.7, 0.5
 
 # Shares of the smaller of two boxes that lie in the larger.
 APART, NESTED, INSIDE = 0.4, 0.5, 0.8
@@ -58,6 +58,7 @@ def find_instances(boxes: np.ndarray, logits: np.ndarray, is_labelled: np.ndarra
     return Instances(best, is_group)
 
 
-def each_by_itself(count: int) -> Instances:
-    """For a caller's own boxes, each of which is taken to be a thing."""
-    return Instances(np.arange(count), np.zeros(count, bool))
+def each_by_itself(boxes: np.ndarray) -> Instances:
+    """For a caller's own boxes (K, 4), each a thing unless it repeats an earlier one."""
+    _, first, inverse = np.unique(boxes, axis=0, return_index=True, return_inverse=True)
+    return Instances(first[inverse], np.zeros(len(boxes), bool))

@@ -6,14 +6,16 @@ import numpy as np
 
 from groundling.boxes import area, centres, iou
 from groundling.language import Direction, Place, Request
+from groundling.methods.default.instances import SAME_THING_IOU
 from groundling.methods.default.verdicts import Verdict, sharpened
 from groundling.methods.default.weights import Cues
 from groundling.methods.ranking import sigmoid
 
 TIE = 0.01  # boxes nearer than this on an axis are about level
 MIN_SPREAD = 0.05
-SAME_THING_IOU = 0.5
+PEER_POWER = 0.2  # low, so that only a box that is hardly a peer loses its lead
 MIN_PEER_AREA = 1 / 8  # of the largest peer's. Nobody counts specks in the background.
+_SIDES = ("left", "right", "top", "bottom")
 # The weight that serves each direction, and how much it counts. Photos are wider than they are
 # high, and size words are weak: "the little girl" need not be the smallest.
 _AXES = {
@@ -28,9 +30,8 @@ def along(direction: Direction, boxes: np.ndarray) -> np.ndarray:
     """(K, 4) -> (K,) how far each box lies in a direction."""
     x, y = centres(boxes).T - 0.5
     size = np.sqrt(area(boxes))
-    nearness = (
-        boxes[:, 3] + size + y / 2
-    ) / 2  # near things stand low in the photo, and look large
+    # Near things stand low in the photo, and look large.
+    nearness = (boxes[:, 3] + size + y / 2) / 2
     return {
         "left": -x, "right": x, "top": -y, "bottom": y, "front": nearness, "back": -nearness,
         "large": size, "small": -size, "edge": np.abs(x), "middle": -np.abs(x),
@@ -42,37 +43,39 @@ def place_verdicts(request: Request, boxes: np.ndarray, peers: np.ndarray) -> li
 
     `peers` (K,) is how far each of the boxes (K, 4) counts.
     """
-    verdicts = []
+    verdicts, count = [], request.count or 1
     for direction, rank in request.places:
-        if rank > 1 or (request.is_extreme and not request.every):
+        # "The two men on the left" are the first two, but "two small dogs" may be any that are.
+        is_first_few = count > 1 and len(request.places) == 1 and direction in _SIDES
+        if rank > 1 or is_first_few or (request.is_extreme and (count > 1 or not request.plural)):
             counted = peers
             if direction not in ("large", "small", "back"):
                 least = MIN_PEER_AREA * (area(boxes) * peers).max()
                 counted = peers * sharpened(area(boxes), max(least, 1e-9))
-            chances = chances_of_ranks(rank, along(direction, boxes), boxes, counted)[:, -1]
-            verdicts.append(
-                Verdict(direction if rank == 1 else f"number {rank}, {direction} first", chances)
-            )
+            chances = chance_of_rank(rank, count, along(direction, boxes), boxes, counted)
+            words = direction if rank == 1 else f"number {rank}, {direction} first"
+            verdicts.append(Verdict(words, chances))
         elif request.plural and request.is_request and not request.count:
             verdicts.append(Verdict(direction, lies_towards(direction, boxes, peers)))
     return verdicts
 
 
-def chances_of_ranks(
-    last: int, positions: np.ndarray, boxes: np.ndarray, peers: np.ndarray
+def chance_of_rank(
+    rank: int, count: int, positions: np.ndarray, boxes: np.ndarray, peers: np.ndarray
 ) -> np.ndarray:
-    """(K, last) the chance that each box is the first, second and so on by its position."""
-    chances = np.zeros((len(boxes), min(last, len(boxes) + 1)))
+    """(K,) the chance that each box is one of the `count` that come from `rank` on, by position."""
+    # Column i holds the chance that exactly i of the peers so far are ahead of the box.
+    chances = np.zeros((len(boxes), min(rank + count - 1, len(boxes))))
     chances[:, 0] = 1
     for ahead in _ahead(positions, boxes, peers).T[peers > 1e-3, :, None]:
         chances = chances * (1 - ahead) + np.pad(chances[:, :-1], [(0, 0), (1, 0)]) * ahead
-    return chances
+    return chances[:, rank - 1 :].sum(axis=1)
 
 
 def lies_towards(direction: Direction, boxes: np.ndarray, peers: np.ndarray) -> np.ndarray:
     """(K,) the chance that each box is among "those on the left", or "the small ones"."""
     positions = along(direction, boxes)
-    if direction in ("left", "right", "top", "bottom"):
+    if direction in _SIDES:
         middle = 0.0  # of the photo
         spread = positions[peers > 0.5]
         if len(spread) > 1 and spread.max() < 0:  # all are on the other side, so compare them
@@ -123,4 +126,4 @@ def _lead(positions: np.ndarray, peers: np.ndarray) -> np.ndarray:
     # Peers that stand close together differ little, so that little counts for more.
     spread = np.average(lead**2, weights=weights) ** 0.5
     # However far out it lies, a box that is hardly a peer gains little by it.
-    return np.minimum(lead, lead * peers**0.2) / max(spread, MIN_SPREAD) ** 0.5
+    return np.minimum(lead, lead * peers**PEER_POWER) / max(spread, MIN_SPREAD) ** 0.5

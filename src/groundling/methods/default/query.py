@@ -60,9 +60,9 @@ class QueryReader:
         words = Embeddings(semantic, self._look([as_caption(name)], name in (ANYTHING, PERSON)))
         return Query(name, words, np.append(classes, np.float32(0)), attributes)
 
-    def embed(self, texts: Sequence[str], are_ours: bool = False) -> Embeddings:
-        """`are_ours` says that the texts hold only the program's own words."""
-        return Embeddings(self.encoder.semantic_text(texts), self._look(texts, are_ours))
+    def embed(self, texts: Sequence[str], are_fixed: bool = False) -> Embeddings:
+        """`are_fixed` says that the texts hold only the program's own words."""
+        return Embeddings(self.encoder.semantic_text(texts), self._look(texts, are_fixed))
 
     def names(self, names: Sequence[str]) -> Embeddings:
         """As `Query.words`, for several classes."""
@@ -81,9 +81,9 @@ class QueryReader:
             # These have many alternatives, and look the same on any thing. So one wording
             # serves every kind, and a new kind costs no pass of the text towers.
             template = f"{{}} {ANYTHING}"
-        are_ours = not kind or template != f"{{}} {kind}"
+        are_fixed = not kind or template != f"{{}} {kind}"
         claimed, opposed = (
-            self.embed([template.format(value) for value in values], are_ours)
+            self.embed([template.format(value) for value in values], are_fixed)
             for values in (attribute.values, attribute.alternatives)
         )
         return claimed, opposed
@@ -93,9 +93,9 @@ class QueryReader:
         kind = PERSON if owner.is_person else owner.kind or ANYTHING
         return self.encoder.semantic_text([f"{kind} with {thing.kind or thing.subject}", kind])
 
-    def _look(self, texts: Sequence[str], are_ours: bool = False) -> np.ndarray:
+    def _look(self, texts: Sequence[str], are_fixed: bool = False) -> np.ndarray:
         """The program's own wordings are kept on disk, which spares the slower tower a pass."""
-        if are_ours:
+        if are_fixed:
             return np.concatenate([self.encoder.appearance_text([x], keep=True) for x in texts])
         return self.encoder.appearance_text(texts)
 
@@ -106,7 +106,7 @@ class QueryReader:
             return False
         moved = np.subtract(*self._look([coloured, request.kind]))
         anything = [f"{attribute.values[0]} {ANYTHING}", ANYTHING]
-        usual = np.subtract(*self._look(anything, are_ours=True))
+        usual = np.subtract(*self._look(anything, are_fixed=True))
         return moved @ usual < MIN_COLOUR_COSINE * np.linalg.norm(moved) * np.linalg.norm(usual)
 
     def _any_class(self) -> np.ndarray:

@@ -13,7 +13,8 @@ from groundling.language import PERSON, Request, find_phrases
 from groundling.media.photos import Photo
 from groundling.methods.default import choice
 from groundling.methods.default.answer import Answerer
-from groundling.methods.default.candidates import SAME_THING_IOU, Candidates
+from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.instances import SAME_THING_IOU
 from groundling.methods.default.learned import Learned, weight_shapes
 from groundling.methods.default.plan import look_closer
 from groundling.methods.default.query import QueryReader

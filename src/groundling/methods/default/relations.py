@@ -4,10 +4,11 @@ import numpy as np
 
 from groundling.boxes import area, centres, intersection, iou
 from groundling.language import RelationKind
-from groundling.methods.default.instances import SAME_BOX_IOU
+from groundling.methods.default.instances import SAME_BOX_IOU, SAME_THING_IOU
 from groundling.methods.ranking import sigmoid
 
 SHARPNESS = 8.0  # how quickly "left of" turns from false to true as one box passes another
+MIN_OWNER_CHANCE = 0.3
 
 
 def pair_fit(kind: RelationKind, targets: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
@@ -63,7 +64,7 @@ def sole_owner(holds: np.ndarray, owners: np.ndarray, chances: np.ndarray) -> np
     `holds` (K, L) is how well each of the owners (K, 4) holds each thing, and `chances` (K,) that
     each is an owner at all.
     """
-    claims = holds * chances[:, None] ** 0.1  # (K, L)
-    is_another = (iou(owners, owners) < 0.5) & (chances > 0.3)  # (K, K)
+    claims = holds * chances[:, None] ** 0.1  # (K, L); the chance only breaks near ties
+    is_another = (iou(owners, owners) < SAME_THING_IOU) & (chances > MIN_OWNER_CHANCE)  # (K, K)
     rivals = np.stack([claims[others].max(axis=0, initial=0) for others in is_another])
-    return (claims / np.maximum(rivals, 1e-9)).clip(max=1) ** 24
+    return (claims / np.maximum(rivals, 1e-9)).clip(max=1) ** (3 * SHARPNESS)

@@ -41,6 +41,7 @@ class Answer:
     boxes: np.ndarray  # (K, 4) xyxy shares of the photo
     instances: Instances
     verdicts: list[Verdict]  # the first is on the kind
+    peer_chances: np.ndarray  # (K,) of being of the kind, where things are counted
     cues: Cues  # (K,) each, for the choice
     landmarks: list[Sighting] = field(default_factory=list)
 
@@ -52,7 +53,8 @@ class Answer:
     @property
     def peers(self) -> np.ndarray:
         """(K,) how far each box counts as one of the things that fit: mostly near 0 or 1."""
-        return self.instances.is_best * sharpened(self.fit, PEER_FIT)
+        fit = np.prod([self.peer_chances, *(each.chances for each in self.verdicts[1:])], axis=0)
+        return self.instances.is_best * sharpened(fit, PEER_FIT)
 
     def meant(self, weights: Weights) -> np.ndarray:
         """(K,) the fit of the one box that is chosen, and little for the others."""
