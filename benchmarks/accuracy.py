@@ -1,12 +1,13 @@
-"""The default method's figures: accuracy, ablations, "not here" and calibration.
+"""The default method's figures: accuracy, whole answers, ablations and "not here".
 
-    python benchmarks/accuracy.py DATA [accuracy] [ablations] [absent] [quantisation]
+    python benchmarks/accuracy.py DATA [accuracy] [whole] [fields] [ablations] [absent] [quantisation]
 
 DATA is the folder of sample sets that docs/accuracy.md describes. Tables are printed as Markdown.
 """
 
 import json
 import random
+import re
 import sys
 import tempfile
 from collections import defaultdict
@@ -29,6 +30,7 @@ EXPRESSIONS = {
     "RefCOCOg": DATA / "refcoco/test-refcocog.jsonl",
 }
 FLICKR = DATA / "flickr30k_entities/test.jsonl"
+REQUESTS = Path(__file__).parent / "requests"
 FIELDS = ["aerial", "aquarium", "youcook2", "flickr30k_entities"]
 NOT_IN_COCO = """lantern violin pineapple tractor penguin ladder telescope drum anchor cactus
     helicopter lobster hammer candle tent wheelchair guitar pumpkin camel microscope""".split()  # noqa: SIM905
@@ -60,45 +62,83 @@ def trained(field, runtime=None, **settings):
     return groundling.train(DATA / field / "train.jsonl", out, settings=settings, runtime=runtime)
 
 
+def report(name, data, model):
+    result = groundling.evaluate(data, model, whole_answers=False)
+    low, high = result.overall.interval
+    interval = f"{100 * low:.1f} to {100 * high:.1f}"
+    halves = percent(result.development), percent(result.other_half)
+    row(name, percent(result.overall), interval, *halves)
+
+
 def accuracy():
     table("Case", "All", "95% interval", "Development half", "Other half")
-
-    def report(name, data, model):
-        result = groundling.evaluate(data, model)
-        low, high = result.overall.interval
-        interval = f"{100 * low:.1f} to {100 * high:.1f}"
-        halves = percent(result.development), percent(result.other_half)
-        row(name, percent(result.overall), interval, *halves)
-
     for name, data in EXPRESSIONS.items():
         report(name, data, shipped())
     without_detr = groundling.load(backbones={"detr": None})
     report("RefCOCO, DETR off", EXPRESSIONS["RefCOCO"], without_detr)
+    report("Flickr30k", FLICKR, shipped())
+
+
+def fields():
+    table("Case", "All", "95% interval", "Development half", "Other half")
     for field in FIELDS:
         report(f"{field}, shipped", DATA / field / "test.jsonl", shipped())
         report(f"{field}, trained", DATA / field / "test.jsonl", trained(field))
         report(f"RefCOCO, after {field}", EXPRESSIONS["RefCOCO"], trained(field))
 
 
+def whole():
+    def shares(figures):
+        names = "wholly_right", "f1", "refused_when_absent", "answered_when_present"
+        values = (getattr(figures, name) for name in names)
+        return ["" if value is None else f"{100 * value:.1f}" for value in values]
+
+    def answers(data):
+        return groundling.evaluate(data, shipped(), whole_answers=True).whole_answers
+
+    table("Set", "Wholly right", "F1", "Refused", "Answered", "F1, other half")
+    # "The red helmet" in place of "red helmets". Only its last two columns mean anything.
+    singular = Path(MODELS.name) / "singular.jsonl"
+    lines = (
+        (DATA / "colours/test.jsonl")
+        .read_text()
+        .replace("images/", f"{DATA.resolve()}/colours/images/")
+    )
+    singular.write_text(re.sub(r'"(\w+) helmets"', r'"the \1 helmet"', lines))
+    sets = {name: DATA / name / "test.jsonl" for name in ("safety", "colours", "several")}
+    for name, data in {
+        **sets,
+        "colours, singular": singular,
+        **EXPRESSIONS,
+        "Flickr30k": FLICKR,
+    }.items():
+        found = answers(data)
+        row(name, *shares(found.overall), shares(found.other_half)[1])
+        for kind, figures in found.overall.kinds.items():
+            row(f"{name}: {kind}", *shares(figures), shares(found.other_half.kinds[kind])[1])
+
+    halves = [answers(REQUESTS / f"{half}.jsonl").overall for half in ("development", "held-out")]
+    table("Wholly right", "Development", "Held out")
+    for kind in halves[0].kinds:
+        row(kind, *(shares(half.kinds[kind])[0] for half in halves))
+    row("All", *(shares(half)[0] for half in halves))
+
+
 def ablations():
     stored = shipped().stored
+    weights = stored.settings["weights"]
     variants = {
-        "All parts": {},
-        "No adapter": None,
-        "No crops": {"crop": 0},
-        "No pooled SigLIP": {"look": 0},
-        "No position words": dict.fromkeys(
-            ["across", "down", "depth", "scale", "middle", "flanked", "ordinal"], 0
-        ),
-        "No relations": dict.fromkeys(["spatial", "contact", "negation", "landmark"], 0),
-        "No preferences": {"preferences": 0},
+        "All parts": [],
+        "No adapter": ["adapter"],
+        "No crops": ["crop"],
+        "No position words": ["position", "depth", "middle", "order"],
+        "No conditions in the choice": ["fit"],
+        "No prominence": ["detected", "size", "caption_size", "caption_centre"],
     }
     table("Shipped model", *EXPRESSIONS, "Flickr30k")
-    for name, changes in variants.items():
-        variant = replace(stored, settings=stored.settings | (changes or {}))
-        model = Model(
-            variant if changes is not None else replace(variant, weights={}), shipped().encoder
-        )
+    for name, cues in variants.items():
+        changed = weights | {f"choice.{cue}": 0 for cue in cues}
+        model = Model(replace(stored, settings={"weights": changed}), shipped().encoder)
         sets = [*EXPRESSIONS.values(), FLICKR]
         row(name, *(percent(groundling.evaluate(data, model).overall) for data in sets))
 
@@ -128,7 +168,7 @@ def absent():
     answers = defaultdict(list)  # each request's top score, and whether its box is right
 
     def ask(kind, photo, text, boxes=None):
-        match = shipped().find(photo, text, threshold=0)[0]
+        match = (shipped().find(photo, text) or shipped().why_not(photo, text))[0]
         is_right = boxes is not None and iou(np.array([match.box]), boxes).max() >= 0.5
         answers[kind].append((match.score, is_right))
 
@@ -174,6 +214,8 @@ def quantisation():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, ablations, absent, quantisation)}
+    parts = {
+        part.__name__: part for part in (accuracy, whole, fields, ablations, absent, quantisation)
+    }
     for name in sys.argv[2:] or parts:
         parts[name]()

@@ -19,7 +19,7 @@ from groundling.language import Request, parse_expression, parse_requests, phras
 OPPOSITES = {"left": "right", "right": "left", "above": "below", "below": "above", "on": "below"}
 FALSE_SHARES = {
     "has colour": 0.1,
-    "has": 0.2,
+    "has": 0.5,
     "gender": 0.2,
     "age": 0.2,
     "open": 0.2,

@@ -102,6 +102,21 @@ def test_a_part_goes_with_its_owner(real_model, photos):
     assert all(match.box[0] > 330 and match.box[1] > 350 for match in hands)
 
 
+def test_faint_things_are_found(real_model, photos):
+    signs = (5, 202, 37, 254), (167, 266, 214, 330), (444, 235, 559, 310), (442, 301, 495, 372)
+    found = boxes_of(real_model.find(photos / "bakery.jpg", "signs"))
+    assert found
+    assert (overlaps(found, signs).max(axis=1) > 0.5).all()
+
+
+def test_a_large_look_alike_borrows_nothing_from_a_small_true_thing(real_model, photos):
+    canvas = Image.open(photos / "dog-human.jpg").crop((0, 0, 700, 640))
+    canvas.paste(
+        Image.open(photos / "jockey.jpg").crop((140, 0, 480, 420)).resize((150, 185)), (500, 400)
+    )
+    assert_same(boxes_of(real_model.find(canvas, "the horse")), [(510, 425, 644, 575)])
+
+
 def test_no_box_goes_round_a_group(real_model, photos):
     on_taxis = overlaps(boxes_of(real_model.find(photos / "taxis.jpg", "taxis")), TAXIS)
     assert (on_taxis.max(axis=0) > 0.7).all()

@@ -18,8 +18,8 @@ Classes = str | Sequence[str] | Mapping[str, str]
 def class_request(text: str) -> Request:
     """A class asks for every instance that meets its conditions: "person without a helmet"."""
     request = parse_expression(text)
-    # "The leftmost person" stays one.
-    return replace(request, every=True, plural=request.plural or not request.is_extreme, count=None)
+    plural = request.plural or not request.is_extreme  # "the leftmost person" stays one
+    return replace(request, every=True, plural=plural, count=None, is_label=True)
 
 
 class ClassList:

@@ -25,7 +25,7 @@ _KNOWN_SLIPS = {
     "blk": "black", "wht": "white", "btm": "bottom", "frm": "from", "blu": "blue", "righ": "right",
     "fron": "front", "shir": "shirt", "behing": "behind", "infront": "in front", "w/o": "without",
     "brocolli": "broccoli", "girrafe": "giraffe", "everyone": "people", "everybody": "people",
-    "wheres": "where is", "whats": "what is", "outta": "out of", "nobody": "no person",
+    "wheres": "where is", "whats": "what is", "outta": "out of",
     "nxt": "next", "wearin": "wearing", "lefty": "left", "righty": "right", "whit": "white",
 }  # fmt: skip
 

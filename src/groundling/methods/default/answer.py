@@ -9,7 +9,6 @@ too, and is answered in the same way.
 """
 
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 
 import numpy as np
 
@@ -26,14 +25,6 @@ SEEN = 0.1  # the fit from which an explanation shows a landmark's box
 LABELLED = 0.35  # the cue from which the detector of fixed classes vouches for a box
 
 
-class Role(Enum):
-    """Why a request is answered, which decides how much work it is worth."""
-
-    TARGET = auto()
-    LANDMARK = auto()
-    BELONGING = auto()  # what each target must have or lack, so every one of them matters
-
-
 @dataclass
 class Answerer:
     """Answers requests about one photo's candidates."""
@@ -43,29 +34,29 @@ class Answerer:
     weights: Weights
     learned: Learned
 
-    def answer(self, request: Request, role: Role = Role.TARGET) -> Answer:
+    def answer(self, request: Request, is_target: bool = True) -> Answer:
         """Judge the likeliest boxes on every condition, and then weigh which one is meant."""
         query = self.read(request)
-        answer = self._find_kind(request, query, role)
+        answer = self._find_kind(request, query, is_target)
         for attribute in query.attributes:
             contrast = self.read.contrast(attribute, request.kind)
             cues = at(conditions.attribute_cues(self.candidates, attribute, *contrast), answer.ids)
-            self._add_verdict(answer, request, role, attribute.words, attribute, cues)
+            self._add_verdict(answer, request, is_target, attribute.words, attribute, cues)
         for relation in request.relations:
-            self._check_relation(answer, request, role, relation)
+            self._check_relation(answer, request, is_target, relation)
         for exclusion in request.exclusions:
-            excluded = self.answer(exclusion, Role.LANDMARK)
+            excluded = self.answer(exclusion, is_target=False)
             chances = conditions.not_among(answer, exclusion, excluded, self.weights)
             answer.verdicts.append(Verdict(f"not {exclusion.text}", chances))
         # Ordinals come last, because they count only the boxes that have passed so far.
         answer.verdicts += places.place_verdicts(request, answer.boxes, answer.peers)
-        self._choose(answer, request, role)
+        self._choose(answer, request, is_target)
         answer.share_failures()
         return answer
 
-    def _find_kind(self, request: Request, query: Query, role: Role) -> Answer:
+    def _find_kind(self, request: Request, query: Query, is_target: bool) -> Answer:
         """The short list, with the verdict on whether each box is a thing of the right kind."""
-        candidates, weights, is_target = self.candidates, self.weights, role is Role.TARGET
+        candidates, weights = self.candidates, self.weights
         taught = self.learned.of_name(candidates.regions, request.name, query.is_class)  # (N,)
         kind = at(kinds.kind_cues(candidates, query.words, query.classes[None]), np.s_[:, 0])
         kind["kind.name"] += taught
@@ -82,47 +73,46 @@ class Answerer:
             ids = np.flatnonzero(candidates.regions.choosable)
             things = instances.each_by_itself(candidates.boxes[ids])
         else:
-            ids = self._shortlist(request, role, evidence, cues)
+            ids = self._shortlist(request, is_target, evidence, cues)
             is_labelled = labelled[ids] > LABELLED
             things = instances.find_instances(candidates.boxes[ids], evidence[ids], is_labelled)
         kind = at(kind, ids) | kinds.context_cues(evidence[ids], request, is_target)
 
         # A crop shows more than pooled features do, but costs a pass, so only doubt earns one.
         # It knows nothing of a name that was learned.
-        if request.kind and role is not Role.LANDMARK and not taught.any():
-            doubtful = kinds.doubtful(logits(kind, weights), things, role is Role.BELONGING)
-            look_at = candidates.crop_similarities
-            kind["kind.crop"] = kinds.crop_cue(look_at, ids, doubtful, query.words)[things.best]
+        if is_target and request.kind and not taught.any():
+            doubtful = kinds.doubtful(logits(kind, weights), things)
+            kind["kind.crop"] = kinds.crop_cue(candidates, ids, doubtful, query.words)[things.best]
         verdict = judge(query.name, kind, weights, limit=float(kinds.says_something(request)))
         boxes = candidates.refined(ids, query.words.semantic)
         # Asking for one thing vouches for that one, and hardly for those that it is counted among.
-        plainly = sigmoid(logits(kind | {"kind.single": kind["kind.single"] / 3}, weights))
+        asked = kind["kind.asked"] * np.exp(kind["kind.behind"] / 3)
+        plainly = sigmoid(logits(kind | {"kind.asked": asked}, weights))
         return Answer(query, ids, boxes, things, [verdict], plainly, at(cues, ids))
 
     def _shortlist(
-        self, request: Request, role: Role, evidence: np.ndarray, cues: Cues
+        self, request: Request, is_target: bool, evidence: np.ndarray, cues: Cues
     ) -> np.ndarray:
         """Many boxes by their kind where things are counted, and else a few that may be meant."""
         is_counted = request.every or any(place.rank > 1 for place in request.places)
-        if is_counted or role is not Role.TARGET:
+        if is_counted or not is_target:
             return instances.shortlist(self.candidates.boxes, evidence, instances.MAX_INSTANCES)
         promise = logits(cues, self.weights) + self.weights["choice.kind"] * evidence
         return instances.shortlist(self.candidates.boxes, promise, instances.MAX_REFERENTS)
 
     def _check_relation(
-        self, answer: Answer, request: Request, role: Role, relation: Relation
+        self, answer: Answer, request: Request, is_target: bool, relation: Relation
     ) -> None:
         """Find the landmarks, and add the verdict on how each box stands to them."""
+        landmarks = [self.answer(each, is_target=False) for each in relation.landmarks]
         if relation.kind == "has":
-            asks_of_each = request.is_request and (request.every or relation.negated)
-            (thing,) = relation.landmarks
-            landmarks = [self.answer(thing, Role.BELONGING if asks_of_each else Role.LANDMARK)]
-            wordings = self.read.with_and_without(request, thing)
+            wordings = self.read.with_and_without(request, relation.landmarks[0])
+            # Where every owner is sorted into those with and without, each is worth a crop.
+            sorts = request.is_request and (request.every or relation.negated)
             cues, limit, best = conditions.has_cues(
-                self.candidates, answer, relation, landmarks[0], wordings, self.weights
+                self.candidates, answer, relation, landmarks[0], wordings, self.weights, sorts
             )
         else:
-            landmarks = [self.answer(each, Role.LANDMARK) for each in relation.landmarks]
             cues, limit, best = conditions.relation_cues(answer, relation, landmarks, self.weights)
         for said, found, indices in zip(relation.landmarks, landmarks, best, strict=False):
             if found.fit.max() > SEEN:
@@ -130,25 +120,27 @@ class Answerer:
 
         named = " and ".join(each.text for each in relation.landmarks)
         if relation.kind in ("closest", "farthest"):  # the landmark must be there either way
-            self._add_verdict(answer, request, role, named, replace(relation, negated=False), cues)
+            self._add_verdict(
+                answer, request, is_target, named, replace(relation, negated=False), cues
+            )
             chances = self._by_distance(answer, request, relation, landmarks[0])
             answer.verdicts.append(Verdict(f"{relation.words} {named}", chances))
         else:
             self._add_verdict(
-                answer, request, role, f"{relation.words} {named}", relation, cues, limit
+                answer, request, is_target, f"{relation.words} {named}", relation, cues, limit
             )
 
     def _add_verdict(
         self,
         answer: Answer,
         request: Request,
-        role: Role,
+        is_target: bool,
         words: str,
         condition: Attribute | Relation,
         cues: Cues,
         limit: np.ndarray | float = 1.0,
     ) -> None:
-        prior = conditions.prior_cue(request, condition, role is Role.TARGET)
+        prior = conditions.prior_cue(request, condition, is_target)
         cues = cues | {"condition.prior": np.full(len(answer.ids), prior)}
         answer.verdicts.append(judge(words, cues, self.weights, condition.negated, limit))
 
@@ -163,13 +155,14 @@ class Answerer:
         chances = places.chance_of_rank(relation.rank, count, positions, answer.boxes, answer.peers)
         return 1 - chances if relation.negated else chances
 
-    def _choose(self, answer: Answer, request: Request, role: Role) -> None:
+    def _choose(self, answer: Answer, request: Request, is_target: bool) -> None:
         """Add the cues for the choice that set the boxes against each other."""
         cues, weights = answer.cues, self.weights
         cues["choice.fit"] = choice.fit_cue(answer.verdicts)
         rivals = choice.rivals(logits(cues, weights), answer.instances.is_best)
         cues |= places.place_cues(request.places, answer.boxes, rivals)
-        if role is Role.TARGET and choice.is_worth_crops(request):
+        if is_target and choice.is_worth_crops(request):
             said = self.read.embed([choice.wording(request)]).appearance[0]
-            look_at = self.candidates.crop_similarities
-            cues["choice.crop"] = choice.crop_cue(look_at, answer.ids, logits(cues, weights), said)
+            cues["choice.crop"] = choice.crop_cue(
+                self.candidates, answer.ids, logits(cues, weights), said
+            )

@@ -1,6 +1,6 @@
 """Which of the boxes that fit is meant: by the whole wording, and by what stands out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def is_worth_crops(request: Request) -> bool:
 
 
 def crop_cue(
-    look_at: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    candidates: Candidates,
     ids: np.ndarray,
     so_far: np.ndarray,
     said: np.ndarray,
@@ -88,7 +88,7 @@ def crop_cue(
     leaders = np.argsort(-so_far, kind="stable")[:MAX_CLOSE_CALLS]
     close = leaders[so_far[leaders] > so_far.max() - CLOSE_CALL]
     if len(close) > 1:
-        similarities = look_at(ids[close], said)
+        similarities = candidates.crop_similarities(ids[close], said)
         # A box that was not looked at gains nothing on the worst that was.
         cue[close] = similarities - similarities.min()
     return cue

@@ -6,6 +6,7 @@ import numpy as np
 
 from groundling.boxes import iou
 from groundling.language import Attribute, Relation, Request
+from groundling.methods.default import kinds
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.instances import SAME_BOX_IOU
 from groundling.methods.default.places import lies_towards
@@ -17,14 +18,15 @@ from groundling.methods.default.weights import Cues, Weights, logits
 FLOOR = 0.01  # added to a chance before its log, so that no one cue can veto a box
 LOOSE_RELATIONS = ("on", "inside", "other")  # often to a setting, which no box shows well
 MAX_LANDMARKS = 40
-UNCLEAR = (0.5, 2.0)  # logits behind the clearest owner, from clear to hidden
+UNCLEAR = (0.8, 2.0)  # logits behind the clearest owner, from clear to hidden
 MISPLACED = 3.0  # logits against a thing, for each factor of e by which it lies wrongly
 TYPICAL_SHARE = 0.6  # of a name's median logit that is its own bias, as fitted for kinds
+MAX_OWNER_CROPS = 8
 UNSEEN = -3.5  # the logit below which one absent thing is as absent as another
 
 # A caption tells what is there, and whoever asks for "the red cup" has mostly seen one. "Red cups"
 # only sorts the cups, most of which are not red.
-PRIORS = {"caption": 2.0, "one": 1.0, "class": 0.5, "landmark": 0.5, "plural": -1.0}
+PRIORS = {"caption": 2.0, "one": 1.0, "class": 0.0, "landmark": 0.5, "plural": -1.0}
 
 
 class RelationCues(NamedTuple):
@@ -57,10 +59,12 @@ def has_cues(
     things: Answer,
     wordings: np.ndarray,
     weights: Weights,
+    with_crops: bool,
 ) -> RelationCues:
     """Whether each owner holds one of the things, and looks like an owner of one.
 
-    `wordings` (2, D) name an owner that has the thing, and any owner.
+    `wordings` (2, D) name an owner that has the thing, and any owner. `with_crops` takes a closer
+    look at what each owner seems to have, where that is in doubt.
     """
     holds = pair_fit("has", owners.boxes, things.boxes)  # (K, L)
     holds *= sole_owner(holds, owners.boxes, owners.verdicts[0].chances * owners.instances.is_best)
@@ -78,9 +82,13 @@ def has_cues(
         "has.name": (named[best] + misplaced[rows, best]).clip(UNSEEN),
         "has.look": held * thing["kind.look"][best],
     }
-    if "kind.crop" in thing:
-        crop = thing["kind.crop"][best]
+    if with_crops:
+        order = np.argsort(-owners.fit, kind="stable")
+        in_doubt = (owners.peers > 0.1) & (evidence[rows, best] < kinds.CLEAR) & (held > 0.2)
+        doubtful = np.unique(best[order[in_doubt[order]][:MAX_OWNER_CROPS]])
+        crop = kinds.crop_cue(candidates, things.ids, doubtful, things.query.words)[best]
         cues["has.crop"] = np.minimum(crop, held * crop)
+        cues["has.name"] *= crop == 0  # the crop speaks in its place
     if relation.negated:  # what an owner lacks can be told only if the owner shows well
         seen = owners.verdicts[0].cues["kind.name"]
         cues["has.unclear"] = (seen[owners.fit.argmax()] - seen).clip(*UNCLEAR) - UNCLEAR[0]

@@ -1,7 +1,5 @@
 """Cues for whether a box holds a thing of the kind that is asked for."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from groundling.language import Request
@@ -14,6 +12,7 @@ from groundling.methods.ranking import sigmoid
 MISSED = 0.3  # against every box, when the detector of fixed classes has a class for the kind
 FAINT, CLEAR = -3.5, 1.5  # the logits between which a box is in doubt
 PERSON_FROM = -2.0  # the logit from which a box gains by being asked for as a person
+CLEAREST = 1.5  # logits behind the best box
 MAX_CROPS = 3
 USUAL_CROP_SIMILARITY = 10.0  # at which a crop says nothing either way
 
@@ -35,13 +34,18 @@ def kind_cues(candidates: Candidates, words: Embeddings, classes: np.ndarray) ->
 
 def context_cues(logits: np.ndarray, request: Request, is_target: bool) -> Cues:
     """Cues (K,) from the other boxes' logits, and from how the thing was asked for."""
+    # Whoever asks for "the cup" has mostly seen one. "Cups" vouches only for the clearest of them,
+    # and the name of a class, as a detector is given it, for none.
     is_part = any(relation.kind == "part" for relation in request.relations)
-    is_meant = is_part or bool(request.count) or not (request.plural or request.bare)
-    ones, is_single = np.ones(len(logits)), is_target and is_meant
+    asked = np.zeros(len(logits))
+    if is_target and not request.is_label:
+        if is_part or request.count or not (request.plural or request.bare):
+            asked += 1
+        elif request.plural:
+            asked += sigmoid(2 * (logits - logits.max() + CLEAREST))
     return {
         "kind.behind": logits - logits.max(),
-        # Whoever asks for "the cup" has mostly seen one, and "the left one" names no kind to miss.
-        "kind.single": ones * (is_single + (not request.kind)),
+        "kind.asked": asked + (not request.kind),  # "the left one" names no kind to miss
         "kind.person": request.is_person * sigmoid(logits - PERSON_FROM),
     }
 
@@ -53,25 +57,20 @@ def says_something(request: Request) -> bool:
     return bool(request.kind or request.attributes or has_words or is_placed)
 
 
-def doubtful(logits: np.ndarray, things: Instances, each: bool) -> np.ndarray:
-    """The indices of the things that are worth a crop: `each` one, or only if none is clear."""
+def doubtful(logits: np.ndarray, things: Instances) -> np.ndarray:
+    """The indices of the few things that are worth a crop, which is none if any is clear."""
     highest = np.full(len(logits), -np.inf)  # of any box on each thing
     np.maximum.at(highest, things.best, logits)
-    order = np.argsort(-highest, kind="stable")
-    order = order[((highest > FAINT) & (highest < CLEAR))[order]]
-    if each:
-        return order[: 2 * MAX_CROPS]
-    return order[: MAX_CROPS if logits.max() < CLEAR else 0]
+    order = np.argsort(-highest, kind="stable")[: MAX_CROPS if logits.max() < CLEAR else 0]
+    return order[highest[order] > FAINT]
 
 
 def crop_cue(
-    look_at: Callable[[np.ndarray, np.ndarray], np.ndarray],
-    ids: np.ndarray,
-    indices: np.ndarray,
-    words: Embeddings,
+    candidates: Candidates, ids: np.ndarray, indices: np.ndarray, words: Embeddings
 ) -> np.ndarray:
     """(K,) how much some of the boxes `ids` look like the name when cut out; 0 for the others."""
     cue = np.zeros(len(ids))
     if len(indices):
-        cue[indices] = look_at(ids[indices], words.appearance[0]) - USUAL_CROP_SIMILARITY
+        similarities = candidates.crop_similarities(ids[indices], words.appearance[0])
+        cue[indices] = similarities - USUAL_CROP_SIMILARITY
     return cue
