@@ -1,8 +1,9 @@
 """The default method's figures: accuracy, whole answers, ablations and "not here".
 
-    python benchmarks/accuracy.py DATA [accuracy] [whole] [fields] [ablations] [absent] [quantisation]
+    python benchmarks/accuracy.py DATA [PART...]
 
-DATA is the folder of sample sets that docs/accuracy.md describes. Tables are printed as Markdown.
+DATA is the folder of sample sets that docs/accuracy.md describes. The parts are accuracy, whole,
+fields, ablations, absent and quantisation. Tables are printed as Markdown.
 """
 
 import json
