@@ -70,6 +70,13 @@ def true_cases(data):
 def whole_cases(data):
     """Those whose truth lists all that fits."""
     manifests = {name: rows_of(data / name / "test.jsonl") for name in ("safety", "colours")}
+    manifests["the colour"] = [
+        row | {"truth": [{"phrase": "the " + row["text"].removesuffix("s"), "boxes": []}]}
+        for row in manifests["colours"]
+        if not row["truth"][0]["boxes"]
+    ]
+    several = rows_of(data / "several" / "test.jsonl")
+    manifests["none"] = [row for row in several if row["kind"] == "none"]
     manifests["aquarium"] = rows_of(data / "aquarium" / "test.jsonl")
     manifests["requests"] = rows_of(REQUESTS, every=1)
     for name, rows in manifests.items():
@@ -108,7 +115,7 @@ def class_cases(data, true, chance):
             request = replace(parse_expression(name), every=True)
             if name not in present and chance.random() < 0.5:
                 request = parse_expression(f"the {name}")
-            source, share = ("coco", 0.5) if name in present else ("absent", 0.55)
+            source, share = ("coco", 0.5) if name in present else ("absent", 0.4)
             yield Case(source, photo, request, boxes_of(present.get(name, [])), "all", share)
 
 

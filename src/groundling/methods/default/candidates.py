@@ -11,6 +11,7 @@ from groundling.backbones.views import View
 from groundling.boxes import area, centres, iou
 from groundling.media.photos import Photo
 from groundling.methods.default.query import Embeddings
+from groundling.methods.ranking import sigmoid
 
 BORROWING_COST = 6.0  # logits, for taking the word of a box that does not overlap at all
 VOTING_IOU = 0.6
@@ -85,6 +86,13 @@ class Candidates:
         gaps = np.maximum(boxes[:, :2] - landmark[2:], landmark[:2] - boxes[:, 2:]).clip(0)
         offsets = np.stack([gaps, centres(boxes) - centres(landmark)]) * self._photo.size
         return np.linalg.norm(offsets, axis=2).mean(axis=0) / max(self._photo.size)
+
+    @cached_property
+    def detected(self) -> np.ndarray:
+        """(N,) from 0 to 1: how sure a detector is that each box is a whole object of any kind."""
+        if self._encoder.labels or self.are_given:
+            return self.regions.confidence**2
+        return sigmoid(self.regions.objectness - np.quantile(self.regions.objectness, 0.9))
 
     @cached_property
     def log_area(self) -> np.ndarray:

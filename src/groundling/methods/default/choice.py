@@ -33,7 +33,7 @@ def wording(request: Request) -> str:
 
 def prominence_cues(candidates: Candidates, request: Request) -> Cues:
     """Cues (N,). People point at large, whole things, and captions speak of central ones."""
-    cues = {"choice.detected": candidates.regions.confidence**2}
+    cues = {"choice.detected": candidates.detected}
     # A large thing would have shown without close-ups.
     if not candidates.has_close_ups and all(each.direction != "small" for each in request.places):
         cues["choice.size" if request.is_request else "choice.caption_size"] = candidates.log_area

@@ -15,6 +15,7 @@ from groundling.methods.default.relations import between_fit, pair_fit, sole_own
 from groundling.methods.default.verdicts import Answer, sharpened
 from groundling.methods.default.weights import Cues, Weights, logits
 
+COLOUR_BIAS = 0.6  # of the others', since a colour is one of eleven and not one of two or three
 FLOOR = 0.01  # added to a chance before its log, so that no one cue can veto a box
 LOOSE_RELATIONS = ("on", "inside", "other")  # often to a setting, which no box shows well
 MAX_LANDMARKS = 40
@@ -22,11 +23,12 @@ UNCLEAR = (0.8, 2.0)  # logits behind the clearest owner, from clear to hidden
 MISPLACED = 3.0  # logits against a thing, for each factor of e by which it lies wrongly
 TYPICAL_SHARE = 0.6  # of a name's median logit that is its own bias, as fitted for kinds
 MAX_OWNER_CROPS = 8
+WORN_CROP_LOSS = 2.0  # by which a crop of something worn or held falls short of a free thing's
 UNSEEN = -3.5  # the logit below which one absent thing is as absent as another
 
 # A caption tells what is there, and whoever asks for "the red cup" has mostly seen one. "Red cups"
 # only sorts the cups, most of which are not red.
-PRIORS = {"caption": 2.0, "one": 1.0, "class": 0.0, "landmark": 0.5, "plural": -1.0}
+PRIORS = {"caption": 2.0, "one": 1.0, "class": 0.0, "landmark": 1.5, "plural": -1.0}
 
 
 class RelationCues(NamedTuple):
@@ -44,7 +46,11 @@ def attribute_cues(
     name, look = candidates.contrast(claimed, opposed)
     ones = np.ones(len(candidates))
     if attribute.family == "colour":
-        return {"attribute.bias": ones, "attribute.name": name, "attribute.colour": look}
+        return {
+            "attribute.bias": COLOUR_BIAS * ones,
+            "attribute.name": name,
+            "attribute.colour": look,
+        }
     if attribute.alternatives:
         return {"attribute.bias": ones, "attribute.name": name, "attribute.look": look}
     # The rival is the bare name, and the detector favours a shorter text whatever it sees.
@@ -87,8 +93,10 @@ def has_cues(
         in_doubt = (owners.peers > 0.1) & (evidence[rows, best] < kinds.CLEAR) & (held > 0.2)
         doubtful = np.unique(best[order[in_doubt[order]][:MAX_OWNER_CROPS]])
         crop = kinds.crop_cue(candidates, things.ids, doubtful, things.query.words)[best]
-        cues["has.crop"] = np.minimum(crop, held * crop)
-        cues["has.name"] *= crop == 0  # the crop speaks in its place
+        is_cropped = np.isin(best, doubtful)
+        cues["has.crop"] = is_cropped * (np.minimum(crop, held * crop) + WORN_CROP_LOSS)
+        for name in "has.name", "has.look":  # where there is a crop, it speaks in their place
+            cues[name] *= ~is_cropped
     if relation.negated:  # what an owner lacks can be told only if the owner shows well
         seen = owners.verdicts[0].cues["kind.name"]
         cues["has.unclear"] = (seen[owners.fit.argmax()] - seen).clip(*UNCLEAR) - UNCLEAR[0]

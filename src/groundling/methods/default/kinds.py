@@ -9,7 +9,7 @@ from groundling.methods.default.query import Embeddings
 from groundling.methods.default.weights import Cues
 from groundling.methods.ranking import sigmoid
 
-MISSED = 0.3  # against every box, when the detector of fixed classes has a class for the kind
+MISSED = 0.42  # against every box, when the detector of fixed classes has a class for the kind
 FAINT, CLEAR = -3.5, 1.5  # the logits between which a box is in doubt
 PERSON_FROM = -2.0  # the logit from which a box gains by being asked for as a person
 CLEAREST = 1.5  # logits behind the best box

@@ -29,8 +29,8 @@ def pair_fit(kind: RelationKind, targets: np.ndarray, landmarks: np.ndarray) -> 
     nearer = sigmoid(3 * SHARPNESS * (t[3] - m[3]))  # the ground rises in the photo with distance
     touches = sigmoid(SHARPNESS * (1 - np.maximum(np.abs(across), np.abs(down))))
     fits = {
-        "left": lambda: sigmoid(-SHARPNESS * across - 2) * near**0.25,
-        "right": lambda: sigmoid(SHARPNESS * across - 2) * near**0.25,
+        "left": lambda: sigmoid(-SHARPNESS * across - 3) * near**0.25,
+        "right": lambda: sigmoid(SHARPNESS * across - 3) * near**0.25,
         "above": lambda: sigmoid(-SHARPNESS * down - 1) * near**0.25 * in_line,
         "below": lambda: sigmoid(SHARPNESS * down - 1) * near**0.25 * in_line,
         "front": lambda: (0.1 + 0.9 * nearer) * near,
