@@ -62,6 +62,7 @@ def true_cases(data):
     for row in rows_of(data / "flickr30k_entities" / "test.jsonl"):
         requests = phrases_at(row["text"], [entry["span"] for entry in row["truth"]])
         for request, entry in zip(requests, row["truth"], strict=True):
+            request = replace(request, in_sentence=False)  # so that its relations teach too
             alone = parse_expression(entry["phrase"])
             yield Case("alone", row["photo"], alone, boxes_of(entry["boxes"]), "some", 0.25, 0)
             yield Case("flickr", row["photo"], request, boxes_of(entry["boxes"]), "some", 0.25, 1)

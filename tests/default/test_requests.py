@@ -184,6 +184,7 @@ def test_another_script_is_refused_in_one_line(real_model, photos, ask):
     [
         ("coffee", "the red cup", []),
         ("dog-human", "the dog under the car", []),
+        ("dog-human", "A dog sits under a car.", [DOG]),
         ("soccer", "the players in red", [LEFT, RIGHT]),
         ("dog-human", "cat, dog, person", [DOG, WOMAN]),
     ],

@@ -98,12 +98,14 @@ def find_phrases(caption: str) -> list[Request]:
     things = [thing for thing in reader.things if thing.chunk.head not in ("one", "everything")]
     things.sort(key=lambda thing: thing.chunk.first)
     main_clause = tags[: [*tags, "REL"].index("REL")]
-    if reader.things and not ({"VERB", "AUX"} & {*main_clause} or "STOP" in tags[:-1]):
+    is_sentence = bool({"VERB", "AUX"} & {*main_clause}) or "STOP" in tags[:-1]
+    if reader.things and not is_sentence:
         target = reader.things[0]
         while target.owner:
             target = target.owner
         things = [target, *(thing for thing in things if thing is not target)]
     phrases = [describe(thing, caption, tokens, reader.denied) for thing in things]
+    phrases = [replace(phrase, in_sentence=is_sentence) for phrase in phrases]
     return [p if p.text else replace(p, text=caption, span=(0, len(caption))) for p in phrases]
 
 

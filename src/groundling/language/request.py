@@ -85,6 +85,7 @@ class Request:
     kind: str = ""  # "sheep dog": the class to look for, without attributes; "" if none is named
     is_person: bool = False  # the kind ends with a word for people
     is_extreme: bool = False  # its one place is a strict one: "leftmost", "smaller"
+    in_sentence: bool = False  # a sentence tells of it, so its relations do not single it out
     is_label: bool = False  # a class to label, which any one photo may well lack
     is_new: bool = False  # "a man" or "another man" is not one that a caption has mentioned
     attributes: tuple[Attribute, ...] = ()

@@ -51,6 +51,8 @@ class Answerer:
         # Ordinals come last, because they count only the boxes that have passed so far.
         answer.verdicts += places.place_verdicts(request, answer.boxes, answer.peers)
         self._choose(answer, request, is_target)
+        if request.in_sentence:  # "men chase a ball" has its men, even if the ball does not show
+            answer.verdicts = [v for v in answer.verdicts if "relation.landmark" not in v.cues]
         answer.share_failures()
         return answer
 
