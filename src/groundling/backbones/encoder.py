@@ -16,7 +16,7 @@ from groundling.backbones.views import CROP_SIDE, WHOLE, View
 from groundling.media.photos import Photo
 
 # Raise when anything between a photo's bytes and its regions changes.
-PREPROCESSING_VERSION = 1
+PREPROCESSING_VERSION = 2
 
 SCENE_BYTES = 8 * 2**20  # for about five views
 TEXT_BYTES = 64 * 2**20  # for about 20,000 texts in each tower
