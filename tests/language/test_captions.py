@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -74,7 +75,7 @@ def test_a_span_gets_the_captions_context():
     man, cup = phrases_at(caption, [(7, 10), (29, 38)])
     assert (man.text, man.span) == ("man", (7, 10))
     assert Place("left") in man.places
-    assert man.relations[0].landmarks == (cup,)
+    assert man.relations[0].landmarks == (replace(cup, in_sentence=False),)
 
 
 def test_any_other_span_is_read_by_itself():

@@ -22,6 +22,7 @@ from groundling.methods.default.weights import Cues, Weights, at, logits
 from groundling.methods.ranking import Sighting, sigmoid
 
 SEEN = 0.1  # the fit from which an explanation shows a landmark's box
+TAUGHT_IN_CHOICE = 2.0  # the other cues of the choice know nothing of a name that was learned
 LABELLED = 0.35  # the cue from which the detector of fixed classes vouches for a box
 
 
@@ -66,6 +67,7 @@ class Answerer:
 
         # The choice has a cue of its own for looks, so they are not counted twice.
         cues = {"choice.kind": evidence - weights["kind.look"] * kind["kind.look"]}
+        cues["choice.kind"] += TAUGHT_IN_CHOICE * taught
         cues |= choice.prominence_cues(candidates, request)
         if is_target and choice.points_at_some(request):
             cues |= choice.wording_cues(candidates, request, self.read, self.learned, taught)
