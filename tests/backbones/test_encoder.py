@@ -28,11 +28,11 @@ def watch_calls(encoder, watch):
 def test_crops_run_in_batches_of_one_size_and_only_once(encoder, tiny_model, photo):
     sizes, encoder.runtime.batch_size = [], 4
     watch_calls(encoder, lambda _, batch: sizes.append(len(batch)))
-    first = encoder.crop(photo, BOXES[3])
+    first = encoder.crops(photo, BOXES[3][None])[0]
     crops = encoder.crops(photo, BOXES[[0, 1, 2, 3, 4, 0]])
     assert sizes == [4, 4]
     np.testing.assert_array_equal(crops[[3, 5]], [first, crops[0]])
-    alone = [tiny_model.encoder.crop(photo, box) for box in BOXES]
+    alone = [tiny_model.encoder.crops(photo, box[None])[0] for box in BOXES]
     np.testing.assert_allclose(crops[:5], alone, atol=1e-3)
     assert encoder.crops(photo, BOXES[:0]).shape == (0, 32)
 
@@ -61,7 +61,7 @@ def test_threads_on_different_photos_do_not_wait_for_each_other(encoder, tiny_mo
 
     def ask(encoder, name):
         photo = open_photo(photos / f"{name}.jpg")
-        found = encoder.regions(photo).appearance, encoder.crop(photo, BOXES[0])
+        found = encoder.regions(photo).appearance, encoder.crops(photo, BOXES[0][None])[0]
         return [each.tobytes() for each in (*found, encoder.semantic_text([name]))]
 
     with ThreadPoolExecutor(2) as pool:

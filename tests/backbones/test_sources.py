@@ -77,7 +77,7 @@ def test_a_crop_of_the_whole_photo_is_transformers_own_embedding(encoder, photo)
     pixels = torch.tensor(image).permute(2, 0, 1)[None] / 127.5 - 1
     with torch.inference_mode():
         (theirs,) = tower(pixels, interpolate_pos_encoding=True).pooler_output.numpy()
-    ours = encoder.crop(photo, BOXES[2])
+    ours = encoder.crops(photo, BOXES[2][None])[0]
     np.testing.assert_allclose(ours, theirs / np.linalg.norm(theirs), atol=1e-3)
 
 

@@ -108,10 +108,6 @@ class Encoder:
             found = self._features.results(dict(zip(keys, boxes, strict=True)), embed, self.cache)
         return np.array([found[key]["crop"] for key in keys])
 
-    def crop(self, photo: Photo, box: np.ndarray) -> np.ndarray:
-        """`crops` for one box: (4,) -> (E,)."""
-        return self.crops(photo, box[None])[0]
-
     def semantic_text(self, texts: Sequence[str], keep: bool = False) -> np.ndarray:
         """(len(texts), D) unit vectors, to compare with `Regions.semantic`.
 

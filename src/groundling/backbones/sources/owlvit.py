@@ -51,7 +51,7 @@ class OwlVit(TextSource):
         return {name: scene[name][twins] for name in ("semantic", "shift", "scale")}
 
     def compare(self, description: Arrays, embeddings: np.ndarray) -> np.ndarray:
-        cosines = description["semantic"].astype(np.float32) @ embeddings.T
+        cosines = description["semantic"].astype(np.float32, copy=False) @ embeddings.T
         return (cosines + description["shift"][:, None]) * description["scale"][:, None]
 
     def grid(self, photo: Photo, view: View) -> Size:

@@ -43,7 +43,7 @@ class Siglip(CropSource):
         return {"appearance": pooled.astype(np.float16)}
 
     def compare(self, description: Arrays, embeddings: np.ndarray) -> np.ndarray:
-        return description["appearance"].astype(np.float32) @ embeddings.T
+        return description["appearance"].astype(np.float32, copy=False) @ embeddings.T
 
     def pixels(self, photo: Photo, view: View) -> np.ndarray:
         return view_pixels(photo, view, nearest_size(photo, view, WIDE, SQUARE))

@@ -166,7 +166,7 @@ class Answerer:
         rivals = choice.rivals(logits(cues, weights), answer.instances.is_best)
         cues |= places.place_cues(request.places, answer.boxes, rivals)
         if is_target and choice.is_worth_crops(request):
-            said = self.read.embed([choice.wording(request)]).appearance[0]
+            said = self.read.encoder.appearance_text([choice.wording(request)])[0]
             cues["choice.crop"] = choice.crop_cue(
                 self.candidates, answer.ids, logits(cues, weights), said
             )

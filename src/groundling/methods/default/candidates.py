@@ -68,7 +68,7 @@ class Candidates:
 
     def similarities(self, texts: np.ndarray) -> np.ndarray:
         """(T, E) -> (N, T), how much each box looks like each text."""
-        return COSINE_SCALE * (self.regions.appearance @ texts.T)
+        return COSINE_SCALE * self._encoder.appearance.compare(self.regions.arrays(), texts)
 
     def crop_similarities(self, ids: np.ndarray, text: np.ndarray) -> np.ndarray:
         """(K,), (E,) -> (K,) the same for boxes that are cut out. Each costs a backbone's pass."""
@@ -111,6 +111,4 @@ class Candidates:
         return np.where(total > 0, (boxes + mean) / 2, boxes)
 
     def _own_logits(self, texts: np.ndarray) -> np.ndarray:
-        regions = self.regions
-        logits = (regions.semantic @ texts.T + regions.shift[:, None]) * regions.scale[:, None]
-        return logits[self._own]
+        return self._encoder.semantic.compare(self.regions.arrays(), texts)[self._own]

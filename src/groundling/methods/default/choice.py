@@ -50,11 +50,13 @@ def wording_cues(
     taught: np.ndarray,
 ) -> Cues:
     """Cues (N,) from the words together. `taught` (N,) is what was learned of the name."""
-    said = read.embed([wording(request)])
-    cues = {"choice.look": candidates.similarities(said.appearance)[:, 0]}
+    said = [wording(request)]
+    look = read.encoder.appearance_text(said)
+    cues = {"choice.look": candidates.similarities(look)[:, 0]}
     if request.is_request:
-        return cues | {"choice.adapter": learned.of_expression(candidates.regions, said.appearance)}
-    return cues | {"choice.caption_name": candidates.logits(said.semantic)[:, 0] + taught}
+        return cues | {"choice.adapter": learned.of_expression(candidates.regions, look)}
+    named = candidates.logits(read.encoder.semantic_text(said))[:, 0]
+    return cues | {"choice.caption_name": named + taught}
 
 
 def fit_cue(verdicts: Sequence[Verdict]) -> np.ndarray:

@@ -141,9 +141,7 @@ class Default(Method):
             best = np.argsort(-choice, kind="stable")[:TAUGHT_BOXES]
             ids[row, : len(best)], taught[row, : len(best)] = answer.ids[best], choice[best]
         return {
-            "expression.look": teacher.read.embed(
-                list(map(wording, requests))
-            ).appearance,  # (Q, E)
+            "expression.look": self.encoder.appearance_text(list(map(wording, requests))),  # (Q, E)
             "expression.ids": ids,  # (Q, K) the teacher's leading boxes
             "expression.taught": taught,  # (Q, K) and their logits
         }
