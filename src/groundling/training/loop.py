@@ -12,13 +12,14 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel
 
 from groundling.errors import GroundlingError
 from groundling.files import atomic
 from groundling.methods.base import Inputs, Method, Schedule
 from groundling.progress import say, track
 
-CHECKPOINT_VERSION = 2
+CHECKPOINT_VERSION = 3
 
 Weights = dict[str, Tensor]
 Objective = Callable[[Sequence[Inputs]], Tensor]
@@ -56,7 +57,8 @@ def fit(
     rates = [group["lr"] for group in optimiser.param_groups]
     steps = schedule.epoch_steps or math.ceil(len(training) / schedule.batch_size)
     history, best = History(), _copy_weights(method)
-    average = _copy_weights(method) if schedule.average else {}
+    parameters = nn.ParameterList(method.parameters())  # without the backbones, to be copied
+    average = _moving_average(parameters, schedule.average) if schedule.average else None
 
     def loss_of(samples: Sequence[Inputs], indices: np.ndarray) -> Tensor:
         with torch.autocast("cpu", torch.bfloat16, enabled=schedule.bf16):
@@ -73,7 +75,8 @@ def fit(
                 group["lr"] = rate * factor
             loss = loss_of(training, indices)
             descend(loss, method, optimiser, schedule)
-            _update_average(average, method, min(schedule.average, (step + 1) / (step + 10)))
+            if average:
+                average.update_parameters(parameters)
             losses.append(loss.item())
             if not math.isfinite(losses[-1]):
                 raise GroundlingError("Training diverged. Lower the setting learning_rate.")
@@ -90,7 +93,7 @@ def fit(
 
     if checkpoint.exists():
         try:
-            history, best, average = _resume(checkpoint, method, optimiser)
+            history, best = _resume(checkpoint, method, optimiser, average)
             say(f"Resuming after epoch {len(history.training)}.")
         except SafetensorError:
             say("The checkpoint of the earlier run is damaged, so training starts again.")
@@ -100,13 +103,14 @@ def fit(
         history.training.append(train_epoch(epoch))
         own = _copy_weights(method) if average and not schedule.overwrite else {}
         if average:
-            method.load_state_dict(average)
+            parameters.load_state_dict(average.module.state_dict())
         validate()
         if history.best_epoch == epoch:
             best = _copy_weights(method)
         if own:
             method.load_state_dict(own)
-        _save(checkpoint, method, optimiser, {"best": best, "average": average}, history)
+        kept = {"best": best, "average": average.state_dict() if average else {}}
+        _save(checkpoint, method, optimiser, kept, history)
     method.load_state_dict(best)
     method.eval()
     return history
@@ -147,12 +151,15 @@ def _seed_torch(seed: int, epoch: int) -> None:
     torch.manual_seed(int(np.random.default_rng((seed, epoch)).integers(2**62)))
 
 
-def _update_average(average: Weights, method: Method, decay: float) -> None:
-    for name, value in method.state_dict().items() if average else ():
-        if value.is_floating_point():
-            average[name].lerp_(value, 1 - decay)
-        else:
-            average[name].copy_(value)
+def _moving_average(parameters: nn.Module, decay: float) -> AveragedModel:
+    """An exponential moving average, whose decay warms up from 0.1 so that it leaves its start."""
+
+    def blend(average: Tensor, new: Tensor, updates: Tensor | int) -> Tensor:
+        return new.lerp(average, min(decay, int(updates) / (int(updates) + 9)))
+
+    average = AveragedModel(parameters, avg_fn=blend)
+    average.update_parameters(parameters)  # the first update only copies
+    return average
 
 
 def _copy_weights(method: Method) -> Weights:
@@ -174,9 +181,9 @@ def _save(
 
 
 def _resume(
-    path: Path, method: Method, optimiser: torch.optim.Optimizer
-) -> tuple[History, Weights, Weights]:
-    """The history, the best weights and the moving average."""
+    path: Path, method: Method, optimiser: torch.optim.Optimizer, average: AveragedModel | None
+) -> tuple[History, Weights]:
+    """Restore the method, optimiser and average. Return the history and the best weights."""
     parts: dict[str, Weights] = {}
     with safe_open(path, "pt") as file:
         history = History(**json.loads(file.metadata()["history"]))
@@ -184,7 +191,9 @@ def _resume(
             part, name = key.split("/", 1)
             parts.setdefault(part, {})[name] = file.get_tensor(key).clone()
     method.load_state_dict(parts.pop("current"))
-    best, average = parts.pop("best"), parts.pop("average", {})
+    if average:
+        average.load_state_dict(parts.pop("average"))
+    best = parts.pop("best")
     state = {int(index): tensors for index, tensors in parts.items()}
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
-    return history, best, average
+    return history, best
