@@ -1,7 +1,11 @@
-"""The methods. Each is a file here, named after it, whose METHOD is a `base.Method` class."""
+"""The methods. Each is a module here, named after it, whose METHOD is a `base.Method` class.
+
+A module may also have a RANKER class, which then answers in place of METHOD, without PyTorch.
+"""
 
 from importlib import import_module
 from pkgutil import iter_modules
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from groundling.errors import GroundlingError
@@ -18,22 +22,23 @@ def method_names() -> list[str]:
 
 
 def method_class(name: str) -> "type[Method]":
-    module = _modules().get(name)
-    if module is None or not hasattr(import_module(module), "METHOD"):
+    module = _module(name)
+    if module is None or not hasattr(module, "METHOD"):
         raise GroundlingError(
             f"There is no method '{name}'. Choose from {', '.join(method_names())}."
         )
-    return import_module(module).METHOD
-
-
-def _modules() -> dict[str, str]:
-    found = {m.name.replace("_", "-"): f"{__name__}.{m.name}" for m in iter_modules(__path__)}
-    return found | {"default": f"{__name__}.default.learning"}
+    return module.METHOD
 
 
 def make_ranker(stored: "StoredModel", encoder: "Encoder") -> "Ranker":
-    if stored.method == "default":  # the one method that answers without importing PyTorch
-        from groundling.methods.default.ranker import DefaultRanker
+    make = getattr(_module(stored.method), "RANKER", None) or method_class(stored.method).restore
+    return make(stored, encoder)
 
-        return DefaultRanker(stored, encoder)
-    return method_class(stored.method).restore(stored, encoder)
+
+def _modules() -> dict[str, str]:
+    return {m.name.replace("_", "-"): f"{__name__}.{m.name}" for m in iter_modules(__path__)}
+
+
+def _module(name: str) -> ModuleType | None:
+    path = _modules().get(name)
+    return import_module(path) if path else None
