@@ -30,7 +30,7 @@ from groundling.progress import say
 from groundling.training.distillation import STUDENT_SEED, distil
 from groundling.training.loop import CHECKPOINT_VERSION, fit
 from groundling.training.plan import Plan, make_plan
-from groundling.training.run import begin, on_supplied_features, snapshot
+from groundling.training.run import begin, snapshot
 from groundling.training.samples import Prepared, gather_items, prepare_samples
 
 RESULT_VERSION = 1
@@ -117,12 +117,11 @@ class Lab:
             order = np.random.default_rng(0).permutation(len(items))
             items = [replace(x, texts=items[n].texts) for x, n in zip(items, order, strict=True)]
         if features:
-            initial = on_supplied_features(initial, items, features.frames)
+            initial = features.adapt(initial, [item.source for item in items])
         method = begin(initial, items, self.encoder, 0)
         given = self._true_boxes(test.training) if truth else None
-        read, frames = features.frames if features else None, plan.schedule.frames
         samples, skipped, _ = prepare_samples(
-            items, method, frames, self.workspace / name, given, read
+            items, method, plan.schedule.frames, self.workspace / name, given, features
         )
         say(f"{len(samples)} samples to learn from; {len(skipped)} left out.")
         return method, samples

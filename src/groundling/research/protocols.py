@@ -54,7 +54,7 @@ def train(
 
         given = true_candidates(data, split)
 
-    protocol = Protocol(name, read=supplied.frames if supplied else None)
+    protocol = Protocol(name, features=supplied)
     if choose_by_accuracy is not None:
         protocol = _by_accuracy(protocol, choose_by_accuracy, given, supplied)
     return run.train(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from groundling.backbones.checkpoints import BackboneNames
 from groundling.errors import GroundlingError
@@ -12,7 +12,9 @@ from groundling.methods.base import Method, Schedule
 from groundling.methods.settings import build_settings
 from groundling.model import Model
 from groundling.storage import StoredModel, read_model
-from groundling.training.samples import FrameReader
+
+if TYPE_CHECKING:
+    from groundling.methods.parts.supplied import Features
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Protocol:
     candidates: str | None = None  # the name that the record gives them
     accuracy: Callable[[Model], float] | None = None  # picks the checkpoint,
     chosen_by: str = "held-out loss"  # under this name
-    read: FrameReader | None = None  # gives precomputed features in place of pixels
+    features: "Features | None" = None  # precomputed, in place of pixels
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def make_plan(
 def starting_point(
     method: str, start: str | PathLike | None, backbones: BackboneNames | None = None
 ) -> StoredModel:
-    if start == "scratch" or (start is None and method != "default"):
+    """`start`; or else the shipped model, if it is of this method; or else no weights."""
+    if start == "scratch" or (start is None and read_model().method != method):
         return StoredModel(method)
     stored = read_model(start, backbones)
     if stored.method != method:

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -26,7 +25,7 @@ from groundling.training.lock import one_at_a_time
 from groundling.training.loop import CHECKPOINT_VERSION, History, fit
 from groundling.training.plan import Plan, Protocol, make_plan, starting_point
 from groundling.training.report import render_report
-from groundling.training.samples import FrameReader, Item, Prepared, gather_items, prepare_samples
+from groundling.training.samples import Item, Prepared, gather_items, prepare_samples
 
 
 @one_at_a_time
@@ -66,15 +65,15 @@ def train(
         split=split,
         text_column=text_column,
         file_column=file_column,
-        need_files=protocol.read is None,
+        need_files=protocol.features is None,
     )
     items, schedule = gather_items(dataset), plan.schedule
-    if protocol.read:
-        plan = replace(plan, initial=on_supplied_features(plan.initial, items, protocol.read))
+    sources = [item.source for item in items]
+    if protocol.features:
+        plan = replace(plan, initial=protocol.features.adapt(plan.initial, sources))
     elif ray:
         from groundling.cluster import encode_sources
 
-        sources = [item.source for item in items]
         encode_sources(sources, schedule.frames, plan.initial.backbones, runtime, ray)
 
     encoder = Encoder(plan.initial.backbones, choose_runtime(runtime), FeatureCache())
@@ -83,7 +82,7 @@ def train(
         learner = begin(plan.initial, items, encoder, seed + STUDENT_SEED * bool(schedule.eta))
         mentor = _teacher_for(learner, plan, items, seed) if schedule.eta else None
         samples, skipped, content = prepare_samples(
-            items, learner, schedule.frames, workspace / "samples", candidates, protocol.read
+            items, learner, schedule.frames, workspace / "samples", candidates, protocol.features
         )
         skipped = dataset.skipped + skipped
         report_skipped(skipped)
@@ -118,7 +117,7 @@ def train(
         shipped, used = starting_point("default", None), before.backbones
         fits = shipped.backbones.embedding_space == used.embedding_space
         before = shipped if fits else StoredModel(backbones=used)
-    shown = [] if protocol.read else held_out.items  # precomputed features have no pictures
+    shown = [] if protocol.features else held_out.items  # precomputed features have no pictures
     report = render_report(model, Model(before, encoder), history, samples.items, shown, skipped)
     write_model(stored, out, {"report.html": report})
     stored.folder = out
@@ -138,22 +137,6 @@ def snapshot(method: Method, initial: StoredModel) -> StoredModel:
     """The model that `initial` has become in `method`."""
     settings, weights = asdict(method.settings), method.weights()
     return StoredModel(initial.method, initial.backbones, settings, method.facts, {}, weights)
-
-
-def on_supplied_features(
-    initial: StoredModel, items: Sequence[Item], read: FrameReader
-) -> StoredModel:
-    """`initial`, told that it reads precomputed features, and how wide they are."""
-    if initial.weights:
-        return initial
-    for item in items[:-1]:
-        with suppress(GroundlingError):  # preparing the samples lists those that cannot be read
-            return _with_width(initial, read(item.source, 1)[0].features)
-    return _with_width(initial, read(items[-1].source, 1)[0].features)
-
-
-def _with_width(initial: StoredModel, features: np.ndarray) -> StoredModel:
-    return replace(initial, facts={"region_width": features.shape[1], "supplied_features": True})
 
 
 def _teacher_for(student: Method, plan: Plan, items: Sequence[Item], seed: int) -> Method:

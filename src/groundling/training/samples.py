@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 from safetensors.numpy import load_file, save
@@ -20,11 +20,10 @@ from groundling.errors import GroundlingError
 from groundling.media.clips import is_clip
 from groundling.media.photos import Photo
 from groundling.methods.base import Inputs, Method, Sample, as_inputs
-from groundling.methods.parts.regions import SuppliedFrame
 from groundling.progress import track
 
-# Precomputed features in place of `read_frames`: a source and a count into that many frames.
-FrameReader = Callable[[Source, int], Sequence[SuppliedFrame]]
+if TYPE_CHECKING:
+    from groundling.methods.parts.supplied import Features
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ def prepare_samples(
     frames: int,
     folder: Path,
     candidates: Mapping[str, np.ndarray] | None = None,
-    read: FrameReader | None = None,
+    features: "Features | None" = None,
 ) -> tuple[Prepared, list[Skipped], str]:
     """The usable samples, the unusable, and a hash of all that training will see.
 
@@ -98,10 +97,12 @@ def prepare_samples(
     prepared, skipped, content = Prepared([], []), [], hashlib.sha256()
 
     def photos_of(item: Item) -> Sequence[Photo]:
-        return read(item.source, frames) if read else _decode(item.source, frames, method.encoder)
+        if features:
+            return features.frames(item.source, frames)
+        return _decode(item.source, frames, method.encoder)
 
     # A caller's boxes are described one photo at a time, so only detection gains from batches.
-    if method.encoder.runtime.batch_size > 1 and candidates is None and read is None:
+    if method.encoder.runtime.batch_size > 1 and candidates is None and features is None:
         readings = _in_batches(items, frames, photos_of, method.encoder)
     else:
         readings = (partial(photos_of, item) for item in items)

@@ -2,8 +2,9 @@
 
 import math
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
@@ -19,6 +20,7 @@ from groundling.datasets.research.youcook2 import caption_files, read_segments
 from groundling.errors import GroundlingError
 from groundling.media.text_files import expecting, os_errors, read_text
 from groundling.methods.parts.regions import SuppliedFrame
+from groundling.storage import StoredModel
 
 RELEASED_WIDTH = 720  # of the frames that YouCook2-BB's proposals were found in
 
@@ -58,6 +60,20 @@ class Features:
             return [stretch.at(0)]
         start, end = source.start or 0.0, source.end or stretch.times.max()
         return [stretch.at(start + (part + 0.5) * (end - start) / count) for part in range(count)]
+
+    def adapt(self, model: StoredModel, sources: Sequence[Source]) -> StoredModel:
+        """An untrained `model`, told that it reads these features, and how wide they are."""
+        if model.weights:
+            return model
+        for source in sources:
+            try:
+                width = self.stretch(source).features.shape[2]
+            except GroundlingError:  # training lists such files later, unless none can be read
+                if source is sources[-1]:
+                    raise
+            else:
+                return replace(model, facts={"region_width": width, "supplied_features": True})
+        return model
 
     def _read_npz(self, path: Path) -> Stretch:
         with _reading(path, "a features file"), np.load(path, allow_pickle=False) as file:
