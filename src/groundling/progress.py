@@ -1,8 +1,9 @@
 """Progress bars and messages, always on standard error so that results stay pipeable."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
@@ -11,10 +12,28 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 SKIPPED_SHOWN = 20
 
+# Called with a step's name, how many of its parts are done, and their number if that is known.
+Progress = Callable[[str, int, int | None], None]
+_listener: ContextVar[Progress | None] = ContextVar("listener", default=None)
+
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     """Yield `items`, with a bar once the work has lasted a second."""
-    yield from tqdm(items, desc=description, total=total, delay=1, mininterval=1)
+    bar = tqdm(items, desc=description, total=total, delay=1, mininterval=1)
+    for done, item in enumerate(bar):
+        if listener := _listener.get():
+            listener(description, done, bar.total)
+        yield item
+
+
+@contextmanager
+def reported_to(listener: Progress | None) -> Iterator[None]:
+    """Inside this block, `track` also tells `listener` of each item that it begins."""
+    previous = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(previous)
 
 
 def say(message: str) -> None:

@@ -1,6 +1,6 @@
 """The interface between a method and the training loop."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -18,6 +18,7 @@ from groundling.methods.ranking import Ranking, against_best_rival
 from groundling.methods.schedule import Schedule as Schedule
 from groundling.methods.settings import build_settings
 from groundling.storage import StoredModel
+from groundling.supervision import Supervision
 
 Inputs = dict[str, Tensor]  # what `Method.prepare` made of one sample, and its "group" number
 
@@ -45,6 +46,7 @@ class Method(nn.Module):
     settings_type: ClassVar[type]  # a dataclass of JSON values, all with defaults
     schedule: ClassVar[Schedule] = Schedule()
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # named changes to settings and schedule
+    learns_names = False  # whether it has a `learn_names`, and so can take boxes
     threshold = 0.4  # the best box always passes, and for a plural so do those close behind it
 
     def __init__(self, settings: Any, facts: dict[str, Any], encoder: Encoder) -> None:
@@ -116,6 +118,10 @@ class Method(nn.Module):
 
     def finish(self, held_out: Sequence[Inputs]) -> None:
         """Called once the checkpoint is chosen. Override to calibrate on held-out samples."""
+
+    def learn_names(self, boxed: Iterable[tuple[Photo, Sequence[Supervision]]]) -> None:
+        """Called last, if `learns_names`."""
+        raise NotImplementedError
 
     def weights(self) -> Arrays:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}

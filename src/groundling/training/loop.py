@@ -14,6 +14,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel
 
+from groundling.cancellation import raise_if_cancelled
 from groundling.errors import GroundlingError
 from groundling.files import atomic
 from groundling.methods.base import Inputs, Method, Schedule
@@ -35,7 +36,7 @@ class History:
 
     @property
     def best_epoch(self) -> int:
-        return int(np.argmax(self.accuracy) if self.accuracy else np.argmin(self.held_out))
+        return int(np.argmax(self.accuracy) if self.accuracy else np.argmin(self.held_out or [0]))
 
 
 def fit(
@@ -70,6 +71,7 @@ def fit(
         first, losses = (epoch - 1) * steps, []
         batches = _batches_from(first, len(training), schedule, seed)
         for step, indices in enumerate(islice(batches, steps), first):
+            raise_if_cancelled()
             factor = schedule.rate_factor(step, history.held_out[1:])
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * factor

@@ -52,7 +52,7 @@ def _picture(model: Model, item: Item) -> str:
 
 
 def _chart(history: History) -> dict[str, Any]:
-    losses = history.training + history.held_out
+    losses = history.training + history.held_out or [0]
     lowest, highest, epochs = min(losses), max(losses), len(history.training)
     step = CHART_WIDTH / max(epochs, 1)
 

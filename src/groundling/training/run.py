@@ -1,7 +1,7 @@
 """One training run, from a dataset's path to a model folder."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -13,26 +13,32 @@ import torch
 from groundling.backbones.cache import FeatureCache, digest
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
+from groundling.cancellation import raise_if_cancelled
 from groundling.datasets import read_dataset
+from groundling.datasets.example import Dataset
+from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
+from groundling.media.photos import Photo
 from groundling.methods import method_class
 from groundling.methods.base import Method
 from groundling.model import Model
-from groundling.progress import report_skipped, say
+from groundling.progress import report_skipped, say, track
 from groundling.storage import StoredModel, check_destination, write_model
+from groundling.supervision import Supervision
 from groundling.training.distillation import STUDENT_SEED, distil
 from groundling.training.lock import one_at_a_time
 from groundling.training.loop import CHECKPOINT_VERSION, History, fit
 from groundling.training.plan import Plan, Protocol, make_plan, starting_point
 from groundling.training.report import render_report
-from groundling.training.samples import Item, Prepared, gather_items, prepare_samples
+from groundling.training.samples import Boxed, Item, Prepared, gather_items, prepare_samples
 
 
 @one_at_a_time
 def train(
-    data: str | PathLike,
+    data: str | PathLike | None,
     out: str | PathLike,
     *,
+    boxed: Boxed | None = None,
     method: str = "default",
     start: str | PathLike | None = None,
     teacher: str | PathLike | None = None,
@@ -50,8 +56,9 @@ def train(
 ) -> Model:
     """Learn from photos or clips and their texts, write the model to `out`, and return it.
 
-    The default method starts from the shipped weights, unless `start` names another model or is
-    "scratch". `settings` changes the method's settings and its schedule, as in {"epochs": 20}.
+    `boxed` is what people have boxed, and is the only way in for a true box. With it, `data` may
+    be None. The default method starts from the shipped weights, unless `start` names another model
+    or is "scratch". `settings` changes the method's settings and schedule, as in {"epochs": 20}.
     With the setting eta, the model learns from `teacher` too, or from one that is trained first.
     After a kill, the same call goes on where it stopped.
     """
@@ -60,14 +67,19 @@ def train(
     plan = make_plan(
         method, start=start, teacher=teacher, preset=preset, settings=settings, backbones=backbones
     )
-    dataset = read_dataset(
-        data,
-        split=split,
-        text_column=text_column,
-        file_column=file_column,
-        need_files=protocol.features is None,
-    )
-    items, schedule = gather_items(dataset), plan.schedule
+    if boxed and not method_class(method).learns_names:
+        raise GroundlingError(f"The method {method} learns from texts alone, and takes no boxes.")
+    dataset = Dataset([])
+    if data is not None:
+        dataset = read_dataset(
+            data,
+            split=split,
+            text_column=text_column,
+            file_column=file_column,
+            need_files=protocol.features is None,
+        )
+    everything, schedule = gather_items(dataset, boxed), plan.schedule
+    items = [item for item in everything if item.texts]
     sources = [item.source for item in items]
     if protocol.features:
         plan = replace(plan, initial=protocol.features.adapt(plan.initial, sources))
@@ -86,21 +98,29 @@ def train(
         )
         skipped = dataset.skipped + skipped
         report_skipped(skipped)
-        try:
-            training, held_out = samples.split(schedule.held_out, seed)
-        except GroundlingError:
-            if not any(workspace.glob("*/*.checkpoint")):  # an earlier run may yet be resumed
-                shutil.rmtree(workspace)
-            raise
-        place = workspace / digest(content, encoder.identity, protocol.chosen_by)
-        history = _learn(learner, mentor, plan, training, held_out, seed, place, protocol)
+        training, held_out, history = samples, samples, History()
+        if items or not boxed:
+            try:
+                training, held_out = samples.split(schedule.held_out, seed)
+            except GroundlingError:
+                if not any(workspace.glob("*/*.checkpoint")):  # an earlier run may yet be resumed
+                    shutil.rmtree(workspace)
+                raise
+            place = workspace / digest(content, encoder.identity, protocol.chosen_by)
+            history = _learn(learner, mentor, plan, training, held_out, seed, place, protocol)
+        if boxed:
+            learner.learn_names(_boxed_photos(everything))
 
+    known = [each for item in everything for each in item.boxed]
     record = {
-        "data": Path(data).name,
+        "data": "boxes alone" if data is None else Path(data).name,
         "split": dataset.split,
         "samples": len(training),
         "held_out_samples": len(held_out),
         "skipped": len(skipped),
+        "boxed_photos": sum(bool(item.boxed) for item in everything),
+        "boxes": sum(len(each.boxes) for each in known),
+        "rejected_boxes": sum(len(each.rejected) for each in known),
         "candidates": protocol.candidates or ("detected" if candidates is None else "given"),
         "checkpoint_chosen_by": protocol.chosen_by,
         "epoch": history.best_epoch,
@@ -125,6 +145,12 @@ def train(
     encoder.cache = None  # as after `load`: what the caller asks next is not kept on disk
     say(f"Kept epoch {history.best_epoch} of {schedule.epochs}. See {out / 'report.html'}")
     return model
+
+
+def _boxed_photos(items: Sequence[Item]) -> Iterator[tuple[Photo, Sequence[Supervision]]]:
+    for item in track([item for item in items if item.boxed], "Learning from boxes"):
+        raise_if_cancelled()
+        yield read_frames(item.source, 1)[0].photo, item.boxed
 
 
 def begin(initial: StoredModel, items: Sequence[Item], encoder: Encoder, seed: int) -> Method:

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, overload
@@ -14,6 +14,7 @@ from safetensors.numpy import load_file, save
 
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.views import decode
+from groundling.cancellation import raise_if_cancelled
 from groundling.datasets.example import Dataset, Skipped, Source
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
@@ -21,9 +22,13 @@ from groundling.media.clips import is_clip
 from groundling.media.photos import Photo
 from groundling.methods.base import Inputs, Method, Sample, as_inputs
 from groundling.progress import track
+from groundling.supervision import Supervision
 
 if TYPE_CHECKING:
     from groundling.methods.parts.supplied import Features
+
+# What people have boxed. A clip's frame is a source that starts and ends at its time.
+Boxed = Mapping[Source, Sequence[Supervision]]
 
 
 @dataclass(frozen=True)
@@ -33,15 +38,32 @@ class Item:
     source: Source
     texts: tuple[str, ...]
     group: str
+    boxed: tuple[Supervision, ...] = ()
 
 
-def gather_items(dataset: Dataset) -> list[Item]:
+def gather_items(dataset: Dataset, boxed: Boxed | None = None) -> list[Item]:
     texts = defaultdict(list)
     groups: dict[str, str] = {}
     for example in dataset.examples:
         texts[example.source].append(example.text)
         groups.setdefault(example.source.name, example.group)
-    return [Item(source, tuple(said), groups[source.name]) for source, said in texts.items()]
+    items = [Item(source, tuple(said), groups[source.name]) for source, said in texts.items()]
+    return _with_boxes(items, boxed) if boxed else items
+
+
+def _with_boxes(items: list[Item], boxed: Boxed) -> list[Item]:
+    """Two files may call one photo by different names, so photos are matched by their paths."""
+
+    def place(source: Source) -> Source:
+        return replace(source, path=source.path.resolve(), name="")
+
+    placed = {place(item.source): item for item in items}
+    groups = {source.path: item.group for source, item in placed.items() if not source.member}
+    for source, known in boxed.items():
+        key = place(source)
+        item = placed.get(key) or Item(source, (), groups.get(key.path, source.name))
+        placed[key] = replace(item, boxed=(*item.boxed, *known))
+    return list(placed.values())
 
 
 class Prepared(Sequence[Inputs]):
@@ -107,6 +129,7 @@ def prepare_samples(
     else:
         readings = (partial(photos_of, item) for item in items)
     for index, item in enumerate(track(items, "Encoding photos")):
+        raise_if_cancelled()
         try:
             sample = _read_sample(item, method, next(readings), candidates)
         except GroundlingError as error:

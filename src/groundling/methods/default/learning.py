@@ -6,8 +6,8 @@
 The teacher is the method itself without learned weights.
 """
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Self
@@ -19,8 +19,10 @@ from torch.nn.utils.rnn import pad_sequence
 
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
+from groundling.boxes import iou
 from groundling.errors import GroundlingError
 from groundling.language import ANYTHING, Request, find_phrases, parse_expression
+from groundling.media.photos import Photo
 from groundling.methods.base import Inputs, Method, Sample, Schedule
 from groundling.methods.default import learned
 from groundling.methods.default.answer import Answerer
@@ -42,6 +44,7 @@ from groundling.methods.schedule import require
 from groundling.methods.settings import build_settings
 from groundling.progress import say
 from groundling.storage import StoredModel
+from groundling.supervision import Supervision
 
 TAUGHT_BOXES = 8
 ADAPTER_PACE = 0.2  # the adapter serves every text, so it moves more slowly than a name does
@@ -50,6 +53,7 @@ MAX_EXPRESSIONS = 64  # of one photo
 
 class Default(Method):
     settings_type = Settings
+    learns_names = True
     schedule = Schedule(epochs=5, learning_rate=0.01, weight_decay=1.0)
 
     def __init__(self, settings: Settings, facts: dict[str, Any], encoder: Encoder) -> None:
@@ -194,6 +198,36 @@ class Default(Method):
         kept = names["appearance"].any(dim=1).nonzero()[:, 0]
         self.names = nn.ParameterDict({part: offsets[kept] for part, offsets in names.items()})
         self.facts = {"vocabulary": [self.facts["vocabulary"][row] for row in kept.tolist()]}
+
+    def learn_names(self, boxed: Iterable[tuple[Photo, Sequence[Supervision]]]) -> None:
+        """Ridge regression from each box's features to what the frozen logit lacks."""
+        rows: dict[str, list[np.ndarray]] = defaultdict(list)
+        for photo, supervision in boxed:
+            candidates = self.teacher.answerer(photo).candidates
+            parts = learned.box_features(candidates.regions)
+            features = np.hstack([learned.GAINS[part] * parts[part] for part in learned.GAINS])
+            boxes = candidates.boxes * (photo.size * 2)
+            for known in supervision:
+                request = parse_expression(known.name)
+                query = self.teacher.read(request)
+                cues = kind_cues(candidates, query.words, query.classes[None])
+                right, wrong = (
+                    iou(boxes, np.reshape(each, (-1, 4))).max(axis=1, initial=0)
+                    for each in (known.boxes, known.rejected)
+                )
+                target = 16 * right * (right >= 0.5) - 6 - logits(cues, self.settings.weights)[:, 0]
+                is_known = known.is_complete | (right > 0.1) | (wrong >= 0.5)
+                rows[request.name].append(np.column_stack([features, target])[is_known])
+        for name, tables in rows.items():
+            x, y = np.hsplit(np.concatenate(tables), [-1])
+            fitted = np.linalg.solve(x.T @ x + 30 * np.eye(x.shape[1]), x.T @ y)
+            direction = torch.tensor(fitted.T / self.settings.weights["kind.name"]).float()
+            vocabulary = self.facts["vocabulary"]
+            others = [row for row, each in enumerate(vocabulary) if each != name]
+            widths = [self.names[part].shape[1] for part in learned.GAINS]
+            for part, new in zip(learned.GAINS, direction.split(widths, dim=1), strict=True):
+                self.names[part] = torch.cat([self.names[part].data[others], new])
+            self.facts = {"vocabulary": [*(vocabulary[row] for row in others), name]}
 
 
 METHOD = Default
