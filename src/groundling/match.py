@@ -3,7 +3,10 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from groundling.boxes import Box
+from groundling.mask import Mask
 
 AMBIGUOUS = 0.35  # the ambiguity from which a match is shown as ambiguous
 
@@ -68,6 +71,12 @@ class Match:
     track_id: int | None = None  # from `track`: the same for one thing on every frame
     explanation: Explanation | None = None  # with `explain=True`
     ambiguity: float | None = None  # for one thing: the chance that another that fits is meant
+    rle: Mask | None = None  # with `masks=True`: `mask`, as run lengths
+
+    @property
+    def mask(self) -> np.ndarray | None:
+        """With `masks=True`: (H, W) bool, as the photo is displayed. Each use unpacks it anew."""
+        return self.rle.array() if self.rle else None
 
     @property
     def is_ambiguous(self) -> bool:
@@ -75,5 +84,6 @@ class Match:
         return self.ambiguity is not None and self.ambiguity >= AMBIGUOUS
 
     def as_dict(self) -> dict[str, Any]:
-        """The fields that are set, ready for JSON."""
-        return {key: value for key, value in asdict(self).items() if value is not None}
+        """The fields that are set, ready for JSON. "mask" is in COCO's run-length form."""
+        values = asdict(self) | {"rle": None, "mask": self.rle and self.rle.as_dict()}
+        return {key: value for key, value in values.items() if value is not None}
