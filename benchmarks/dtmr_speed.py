@@ -26,13 +26,13 @@ WIDTHS = {"region_width": 2048, "word_width": 300}
 clock = time.process_time if torch.get_num_threads() == 1 else time.perf_counter
 
 
-def seconds_a_step(module, loss, optimiser, schedule):
+def seconds_a_step(loss, optimiser, schedule):
     times = []
     for _ in range(1 + STEPS):  # the first step sets up the optimiser
         start = clock()
         with torch.autocast("cpu", torch.bfloat16, enabled=schedule.bf16):
             value = loss()
-        descend(value, module, optimiser, schedule)
+        descend(value, optimiser)
         times.append(clock() - start)
     return median(times[1:])
 
@@ -44,11 +44,11 @@ def measure(regions):
     batch = [sample([regions], (1,) * EXPRESSIONS, **WIDTHS) for _ in range(BATCH_SIZE)]
     literal, inputs, schedule = LiteralDtmr(method), literal_inputs(batch[0]), plan.schedule
     # The literal version gets the same fused Adam, so that only the rewrites and batching count.
-    adam = type(method).optimiser(literal, schedule)
-    yield 1 / seconds_a_step(literal, lambda: literal(*inputs)[0], adam, schedule)
+    adam = schedule.make_optimiser(literal.parameters())
+    yield 1 / seconds_a_step(lambda: literal(*inputs)[0], adam, schedule)
     for each in (schedule, replace(schedule, bf16=True)):
         adam = method.optimiser(each)
-        yield BATCH_SIZE / seconds_a_step(method, lambda: method.loss(batch), adam, each)
+        yield BATCH_SIZE / seconds_a_step(lambda: method.loss(batch), adam, each)
 
 
 if __name__ == "__main__":

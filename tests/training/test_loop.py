@@ -3,8 +3,9 @@
 import pytest
 import torch
 
-from groundling.methods.base import Method, Schedule
-from groundling.training.loop import fit
+from groundling.methods.base import Method
+from groundling.methods.parts.schedule import PaperSchedule
+from groundling.training.loop import descend, fit
 
 
 class Killed(Exception):
@@ -41,7 +42,7 @@ class Noisy(Slope):
 
 def run(path, method=None, xs=(1.0,), accuracy=None, **settings):
     method = method or Slope()
-    schedule = Schedule(**{"batch_size": 1, "learning_rate": 1.0} | settings)
+    schedule = PaperSchedule(**{"batch_size": 1, "learning_rate": 1.0} | settings)
     samples = [{"x": x} for x in xs]
     return method, fit(method, samples, [{"x": 1.0}], schedule, 0, path, accuracy=accuracy)
 
@@ -52,10 +53,12 @@ def test_an_epoch_of_steps_goes_round_the_samples_in_order(tmp_path):
     assert method.validated == [0, -7, -15]
 
 
-@pytest.mark.parametrize("limit", ["clamp", "clip_norm"])
-def test_gradients_are_limited(tmp_path, limit):
-    method, _ = run(tmp_path / "a", xs=(5.0,), epochs=2, **{limit: 0.1})
-    assert method.weight.item() == pytest.approx(-0.2)
+@pytest.mark.parametrize(("limit", "left"), [("clamp", [0.1, 0.1]), ("clip_norm", [0.06, 0.08])])
+def test_gradients_are_limited_before_the_step(limit, left):
+    weight = torch.zeros(2, requires_grad=True)
+    schedule = PaperSchedule(optimiser="nesterov", momentum=0.5, learning_rate=1.0, **{limit: 0.1})
+    descend(weight @ torch.tensor([3.0, 4.0]), schedule.make_optimiser([weight]))
+    assert (weight / -1.5).tolist() == pytest.approx(left)  # the first step is 1 + momentum long
 
 
 def test_the_rate_decays_from_its_start(tmp_path):
@@ -69,7 +72,9 @@ def test_the_rate_halves_as_torchs_plateau_rule_does():
     rule = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser, factor=0.5, patience=1)
     for epoch, loss in enumerate(losses, 1):
         rule.step(loss)
-        assert Schedule(plateau_epochs=2).rate_factor(0, losses[:epoch]) == rule.get_last_lr()[0]
+        assert (
+            PaperSchedule(plateau_epochs=2).rate_factor(0, losses[:epoch]) == rule.get_last_lr()[0]
+        )
 
 
 @pytest.mark.parametrize(("overwrite", "resumed_from"), [(False, -1.0), (True, -0.9)])

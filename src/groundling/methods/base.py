@@ -107,14 +107,7 @@ class Method(nn.Module):
         return self.loss(batch), [Scores(2 * attention[:, None], 1 / phrases)]
 
     def optimiser(self, schedule: Schedule) -> torch.optim.Optimizer:
-        rate, momentum, decay = schedule.learning_rate, schedule.momentum, schedule.weight_decay
-        if schedule.optimiser == "nesterov":
-            return torch.optim.SGD(
-                self.parameters(), rate, momentum, weight_decay=decay, nesterov=True
-            )
-        return torch.optim.Adam(
-            self.parameters(), rate, (float(momentum), 0.999), weight_decay=decay, fused=True
-        )
+        return schedule.make_optimiser(self.parameters())
 
     def finish(self, held_out: Sequence[Inputs]) -> None:
         """Called once the checkpoint is chosen. Override to calibrate on held-out samples."""

@@ -17,7 +17,7 @@ from torch.nn.functional import gumbel_softmax, mse_loss, normalize, one_hot
 from groundling.backbones.cache import Arrays
 from groundling.backbones.encoder import Encoder
 from groundling.language import SELF, UNKNOWN, Request, find_phrases, parse_expression
-from groundling.methods.base import Inputs, Sample, Schedule, Scores
+from groundling.methods.base import Inputs, Sample, Scores
 from groundling.methods.parts.regions import (
     FEATURE_LENGTH,
     WITHOUT_PRIORS,
@@ -25,6 +25,7 @@ from groundling.methods.parts.regions import (
     RegionSettings,
     pad_stack,
 )
+from groundling.methods.parts.schedule import PaperSchedule
 from groundling.methods.parts.scorers import Scorer, perceptron
 from groundling.methods.parts.word_vectors import WordVectors, gather_word_vectors
 from groundling.methods.schedule import require, require_choice
@@ -68,7 +69,7 @@ class Frame(NamedTuple):
 
 class Dtmr(RegionMethod):
     settings_type = Settings
-    schedule = Schedule(epochs=3, batch_size=8, learning_rate=5e-4, frames=3)
+    schedule = PaperSchedule(epochs=3, batch_size=8, learning_rate=5e-4, frames=3)
     presets: ClassVar = {
         "paper": {
             "width": 512,

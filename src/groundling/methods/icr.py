@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from groundling.backbones.encoder import Encoder
-from groundling.methods.base import Inputs, Schedule
+from groundling.methods.base import Inputs
 from groundling.methods.parts.regions import WITHOUT_PRIORS
+from groundling.methods.parts.schedule import PaperSchedule
 from groundling.methods.parts.vocabulary import (
     WordBatch,
     WordMethod,
@@ -71,7 +72,7 @@ def _gated(gate: nn.Linear, state: Tensor, message: Tensor) -> Tensor:
 
 class Icr(WordMethod):
     settings_type = Settings
-    schedule = Schedule(epochs=4, batch_size=32, learning_rate=1e-3, weight_decay=0.01)
+    schedule = PaperSchedule(epochs=4, batch_size=32, learning_rate=1e-3, weight_decay=0.01)
     presets: ClassVar = {
         "paper": {
             "width": 128,

@@ -1,9 +1,16 @@
 """How the one loop trains a method."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from groundling.errors import GroundlingError
+
+if TYPE_CHECKING:
+    import torch
 
 
 @dataclass(frozen=True)
@@ -16,17 +23,7 @@ class Schedule:
     weight_decay: float = 0.0
     frames: int = 5  # taken from each stretch of clip
     held_out: float = 0.1  # the share of groups whose loss picks the checkpoint
-    epoch_steps: int = 0  # make an epoch this many steps, instead of one pass over the samples
-    shuffle: bool = True
     bf16: bool = False  # matrix products in bfloat16, which is faster on processors that have it
-
-    optimiser: str = "adam"  # or "nesterov"
-    momentum: float = 0.9  # for Adam, its first beta
-    clamp: float = 0.0  # the limit on each element of the gradient
-    clip_norm: float = 0.0  # the limit on the whole gradient's length
-    decay_start: int = 0  # from this step on,
-    decay_steps: int = 0  # the rate falls tenfold in this many
-    plateau_epochs: int = 0  # halve the rate after this many epochs without a lower held-out loss
 
     eta: float = 0.0  # the weight of distillation from a teacher
     phi: float = 2.0  # the factor on the teacher's attention
@@ -39,20 +36,24 @@ class Schedule:
             if not isinstance(value, str):
                 require(0 <= value < math.inf, f"{field.name} must be a number from 0 up")
         require(min(self.batch_size, self.frames) >= 1, "batch_size and frames must be at least 1")
-        require(max(self.momentum, self.average) < 1, "momentum and average must be below 1")
-        require_choice("optimiser", self.optimiser, "adam", "nesterov")
-        require(self.optimiser == "adam" or self.momentum > 0, "momentum must be above 0")
+        require(self.average < 1, "average must be below 1")
+
+    def batches(self, samples: int, seed: int, epoch: int) -> list[np.ndarray]:
+        """The samples' indices for each step of an epoch. The first epoch is 1."""
+        return self.split(np.random.default_rng((seed, epoch)).permutation(samples))
+
+    def split(self, order: np.ndarray) -> list[np.ndarray]:
+        """Batches of equal size, so that a last small one never goes without negatives."""
+        return np.array_split(order, math.ceil(len(order) / self.batch_size))
+
+    def make_optimiser(self, weights: "Iterable[torch.Tensor]") -> "torch.optim.Optimizer":
+        from torch.optim import Adam  # answering reads this file, and must not import PyTorch
+
+        return Adam(weights, self.learning_rate, weight_decay=self.weight_decay, fused=True)
 
     def rate_factor(self, step: int, held_out_losses: list[float]) -> float:
         """What the learning rate is multiplied by, given the losses after each epoch so far."""
-        factor, lowest, waited = 1.0, math.inf, 0
-        if self.decay_steps:
-            factor = 0.1 ** (max(step - self.decay_start, 0) / self.decay_steps)
-        for loss in held_out_losses if self.plateau_epochs else []:
-            lowest, waited = min(lowest, loss), 0 if loss < lowest else waited + 1
-            if waited == self.plateau_epochs:
-                factor, waited = factor / 2, 0
-        return factor
+        return 1.0
 
 
 def require(is_met: bool, rule: str) -> None:

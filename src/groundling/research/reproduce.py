@@ -20,7 +20,6 @@ from groundling.datasets.research.videos import annotation_files
 from groundling.errors import GroundlingError
 from groundling.files import atomic
 from groundling.methods import method_class
-from groundling.methods.base import Schedule
 from groundling.methods.parts.regions import WITHOUT_PRIORS
 from groundling.methods.parts.supplied import open_features
 from groundling.progress import say
@@ -222,8 +221,8 @@ def _write(tables: dict[str, Any], about: dict[str, Any], out: Path) -> str:
 
 
 def _setting_names(recipe: Recipe) -> set[str]:
-    kinds = Schedule, method_class(recipe.method).settings_type
-    return {each.name for kind in kinds for each in fields(kind)}
+    kind = method_class(recipe.method)
+    return {each.name for each in (*fields(kind.schedule), *fields(kind.settings_type))}
 
 
 def _refcoco_tests(data: Path) -> Iterator[tuple[str, Test]]:

@@ -2,9 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import chain, count, islice
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +55,6 @@ def fit(
     """
     optimiser = method.optimiser(schedule)
     rates = [group["lr"] for group in optimiser.param_groups]
-    steps = schedule.epoch_steps or math.ceil(len(training) / schedule.batch_size)
     history, best = History(), _copy_weights(method)
     parameters = nn.ParameterList(method.parameters())  # without the backbones, to be copied
     average = _moving_average(parameters, schedule.average) if schedule.average else None
@@ -68,15 +66,14 @@ def fit(
     def train_epoch(epoch: int) -> float:
         method.train()
         _seed_torch(seed, epoch)
-        first, losses = (epoch - 1) * steps, []
-        batches = _batches_from(first, len(training), schedule, seed)
-        for step, indices in enumerate(islice(batches, steps), first):
+        batches, losses = schedule.batches(len(training), seed, epoch), []
+        for step, indices in enumerate(batches, (epoch - 1) * len(batches)):
             raise_if_cancelled()
             factor = schedule.rate_factor(step, history.held_out[1:])
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * factor
             loss = loss_of(training, indices)
-            descend(loss, method, optimiser, schedule)
+            descend(loss, optimiser)
             if average:
                 average.update_parameters(parameters)
             losses.append(loss.item())
@@ -87,7 +84,7 @@ def fit(
     def validate() -> None:
         method.eval()
         _seed_torch(seed, 0)
-        batches = _one_pass(len(held_out), schedule.batch_size, (seed, 0))
+        batches = schedule.split(np.random.default_rng((seed, 0)).permutation(len(held_out)))
         with torch.no_grad():
             history.held_out.append(float(np.mean([loss_of(held_out, b).item() for b in batches])))
             if accuracy:
@@ -118,35 +115,12 @@ def fit(
     return history
 
 
-def descend(
-    loss: Tensor, method: nn.Module, optimiser: torch.optim.Optimizer, schedule: Schedule
-) -> None:
+def descend(loss: Tensor, optimiser: torch.optim.Optimizer) -> None:
     """One step down `loss`. A batch that had nothing to teach changes nothing."""
-    if not loss.requires_grad:
-        return
-    optimiser.zero_grad()
-    loss.backward()
-    if schedule.clamp:
-        nn.utils.clip_grad_value_(method.parameters(), schedule.clamp)
-    if schedule.clip_norm:
-        nn.utils.clip_grad_norm_(method.parameters(), schedule.clip_norm)
-    optimiser.step()
-
-
-def _batches_from(step: int, samples: int, schedule: Schedule, seed: int) -> Iterator[np.ndarray]:
-    """The batch of each step from `step` on, pass after pass."""
-    done, into = divmod(step, math.ceil(samples / schedule.batch_size))
-    passes = (
-        _one_pass(samples, schedule.batch_size, (seed, number) if schedule.shuffle else None)
-        for number in count(done + 1)
-    )
-    return islice(chain.from_iterable(passes), into, None)
-
-
-def _one_pass(samples: int, batch_size: int, seed: tuple[int, int] | None) -> list[np.ndarray]:
-    order = np.random.default_rng(seed).permutation(samples) if seed else np.arange(samples)
-    # Batches are of equal size, so that a last small one never goes without negatives.
-    return np.array_split(order, math.ceil(samples / batch_size))
+    if loss.requires_grad:
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
 
 
 def _seed_torch(seed: int, epoch: int) -> None:

@@ -53,9 +53,9 @@ def make_plan(
         known = f"Choose from {', '.join(kind.presets)}." if kind.presets else "It has none."
         raise GroundlingError(f"The method {method} has no preset '{preset}'. {known}")
     values = (kind.presets[preset] if preset else {}) | dict(settings or {})
-    names = {field.name for field in fields(Schedule)}
+    names = {field.name for field in fields(kind.schedule)}
     scheduled = {name: value for name, value in values.items() if name in names}
-    schedule = build_settings(Schedule, asdict(kind.schedule) | scheduled)
+    schedule = build_settings(type(kind.schedule), asdict(kind.schedule) | scheduled)
     if schedule.eta and kind.forward is Method.forward:
         raise GroundlingError(f"The method {method} cannot be distilled. Leave eta at 0.")
 
@@ -65,7 +65,7 @@ def make_plan(
         initial = StoredModel(method, taught_by.backbones, taught_by.settings)
     initial = initial.with_backbones(backbones or {})
     changes = {name: value for name, value in values.items() if name not in names}
-    every = [field.name for field in (*fields(Schedule), *fields(kind.settings_type))]
+    every = [field.name for field in (*fields(kind.schedule), *fields(kind.settings_type))]
     if unknown := [name for name in changes if name not in every]:
         raise GroundlingError(f"There is no setting '{unknown[0]}'. Use {', '.join(every)}.")
     checked: Any = build_settings(kind.settings_type, initial.settings | changes)

@@ -40,7 +40,6 @@ from groundling.methods.default.ranker import DefaultRanker
 from groundling.methods.default.settings import Settings
 from groundling.methods.default.trust import trust_in_names
 from groundling.methods.default.weights import logits
-from groundling.methods.schedule import require
 from groundling.methods.settings import build_settings
 from groundling.progress import say
 from groundling.storage import StoredModel
@@ -167,14 +166,12 @@ class Default(Method):
         )
 
     def optimiser(self, schedule: Schedule) -> torch.optim.Optimizer:
-        require(schedule.optimiser == "adam", "optimiser must be adam for the default method")
         rate = schedule.learning_rate
         optimiser = torch.optim.Adam(
             [
                 {"params": self.names.parameters(), "lr": rate},
                 {"params": self.adapter.parameters(), "lr": rate * ADAPTER_PACE},
             ],
-            betas=(float(schedule.momentum), 0.999),
         )
 
         def decay(*_: object) -> None:

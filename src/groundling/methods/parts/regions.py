@@ -14,6 +14,7 @@ from groundling.errors import GroundlingError
 from groundling.language import Request
 from groundling.media.photos import Photo
 from groundling.methods.base import Method, Sample
+from groundling.methods.parts.schedule import PaperSchedule
 from groundling.methods.schedule import require
 from groundling.storage import StoredModel
 
@@ -54,6 +55,7 @@ class RegionMethod(Method):
     """A method on the backbones' most prominent regions, or on a user's own."""
 
     settings_type: ClassVar[type] = RegionSettings
+    schedule = PaperSchedule()
 
     def __init__(self, settings: Any, facts: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, facts, encoder)
