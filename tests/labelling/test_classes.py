@@ -132,3 +132,59 @@ def test_sorts_are_told_apart_only_where_captions_keep_doing_so():
 )
 def test_classes_compete_only_if_a_thing_cannot_be_both(first, second, compete):
     assert are_rivals(first, second) == are_rivals(second, first) == compete
+
+
+def said(classes, *captions):
+    mentions = [find_mentions(caption, denials=True) for caption in captions]
+    return {x.name: (x.at_least, x.at_most) for x in ClassList.parse(classes).supervision(mentions)}
+
+
+@pytest.mark.parametrize(
+    "caption",
+    [
+        "A wall without a crack",
+        "no crack",
+        "cracks absent",
+        "A wall; cracks were not detected",
+        "a wall free of cracks",
+        "no sign of cracks",
+        "no rust, pits or cracks",
+        "neither rust nor cracks",
+    ],
+)
+def test_a_denial_is_a_count_of_none(caption):
+    assert said("crack", caption) == {"crack": (0, 0)}
+
+
+def test_counts_bound_the_boxes():
+    assert said("dog,cat,bird,fish", "a dog and two dogs chase cats, with no bird") == {
+        "dog": (2, 3),
+        "cat": (2, None),
+        "bird": (0, 0),
+    }
+    assert said("dog", "no dog", "a dog") == {"dog": (1, 1)}
+    assert said("car,red car", "no red cars") == {"red car": (0, 0)}
+    assert said("cat,bird", "no cats, and a bird") == {"cat": (0, 0), "bird": (1, 1)}
+
+
+@pytest.mark.parametrize(
+    ("caption", "classes"),
+    [
+        ("pipe with pitting", ["pipe", "pitting"]),
+        ("spalling on the column", ["column", "spalling"]),
+        ("weld with porosity and undercut", ["porosity", "undercut", "weld"]),
+        ("steel strip showing crazing", ["crazing"]),
+        ("a plate with a pitted surface", ["pitted surface", "plate"]),
+        ("a man with a hat and smiling", ["hat", "person"]),
+    ],
+)
+def test_a_fields_names_are_found_whatever_their_part_of_speech(caption, classes):
+    assert gathered(*[caption] * 5)[0] == classes
+
+
+def test_a_verb_that_was_read_as_a_noun_makes_no_class():
+    captions = ["a tennis court"] * 6 + ["It is a tennis court compose of sand"] * 4
+    assert gathered(*captions, "a road go through tanks of different size")[0] == [
+        "tank",
+        "tennis court",
+    ]

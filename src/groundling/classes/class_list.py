@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 from groundling.errors import GroundlingError
 from groundling.language import Request, parse_expression
 from groundling.language.mentions import Mention
 from groundling.language.nouns import broader, meaning
+from groundling.supervision import Supervision
 
 Classes = str | Sequence[str] | Mapping[str, str]
 
@@ -68,10 +70,22 @@ class ClassList:
         for caption in captions:
             counts: dict[str, float] = defaultdict(int)  # "a dog and two dogs" are three
             for mention in caption:
-                for text in self.texts_for(mention):
+                for text in self.texts_for(mention) if mention.count != 0 else ():
                     counts[text] += mention.count or math.inf
             most |= {text: max(count, most.get(text, 0)) for text, count in counts.items()}
         return {text: int(count) if count < math.inf else None for text, count in most.items()}
+
+    def supervision(self, captions: Sequence[Sequence[Mention]]) -> list[Supervision]:
+        """What one picture's captions, with their denials, say of each text that they speak of."""
+        least: dict[str, int] = defaultdict(int)
+        for mention in chain.from_iterable(captions):
+            for text in self.texts_for(mention):
+                # "No red cars" leaves room for other cars.
+                if mention.count != 0 or mention.looks <= _as_mention(text).looks:
+                    stated = 1 + mention.is_plural if mention.count is None else mention.count
+                    least[text] = max(least[text], stated)
+        most = self.mentioned(captions)
+        return [Supervision(text, count, most.get(text, 0)) for text, count in least.items()]
 
 
 @lru_cache(maxsize=2**16)

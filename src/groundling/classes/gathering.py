@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from groundling.classes.class_list import ClassList, initials, one_line
+from groundling.language.lexicon import can_be_noun, listed_tag
 from groundling.language.mentions import Mention
 from groundling.language.nouns import broader, is_body_part, is_described, is_thing, meaning
 
@@ -31,7 +32,7 @@ def gather_classes(pictures: Callable[[], Iterable[Captions]]) -> Gathered:
     """`pictures` starts a new pass over the dataset, so memory grows only with its vocabulary."""
     uses = _Uses(pictures())
     no_things = [name for name, _ in uses.pictures.most_common() if not uses.is_thing(name)]
-    things = uses.pictures.keys() - no_things
+    things = {name for name in uses.pictures.keys() - no_things if not uses.is_misread(name)}
     least = _least_pictures([uses.pictures[name] for name in things], uses.total)
 
     # A rare or merely described compound counts for what it is a kind of, if captions name that.
@@ -80,6 +81,13 @@ class _Uses:
         if is_body_part(name):  # "a hand" is a class, and "a man waves his hand" makes none
             return 2 * self._as_subject[name] > mentions
         return is_thing(name)
+
+    def is_misread(self, name: str) -> bool:
+        """Whether it is a commoner name with the verb that followed it: "diamond compose"."""
+        before, _, last = name.rpartition(" ")
+        is_verb = listed_tag(last).startswith("VB") and not can_be_noun(last)
+        shorter = (self.mentions[meaning(kind)] for kind in broader(before))
+        return is_verb and max(shorter, default=0) > self.mentions[name]
 
     def own_word(self, name: str) -> str:
         """The captions' own word, if they have only one for it."""

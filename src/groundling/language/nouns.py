@@ -39,6 +39,7 @@ _PLACES = v.word_set("""field meadow pasture farmland cropland park garden yard 
     sidewalk walkway path pathway trail alley city town village countryside country wilderness
     nature market playground stadium arena room kitchen office restaurant store shop mall airport
     outside inside outdoors indoors""")
+AREAS = ("surface", "area", "region", "zone")
 # Whatever words come before these, as in "residential area", there is no one thing to see.
 _ABSTRACT = (
     v.MEASURES
@@ -75,7 +76,8 @@ def is_described(kind: str) -> bool:
 def is_thing(kind: str) -> bool:
     """Whether one could draw a box round each."""
     head = kind.rpartition(" ")[2]
-    if kind in _MEANINGS or kind in v.COMPOUNDS:
+    is_marked = head in AREAS and kind.removesuffix(head).endswith("ed ")  # "corroded area"
+    if kind in _MEANINGS or kind in v.COMPOUNDS or is_marked:
         return True
     is_left_out = kind in _STUFF or kind in _PLACES or kind in _AMOUNTS or head in _ABSTRACT
     return not is_left_out and listed_tag(head) != "RB"
