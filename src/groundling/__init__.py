@@ -9,6 +9,7 @@ from groundling.privacy import silence_telemetry
 if TYPE_CHECKING:
     from groundling.evaluation.run import evaluate as evaluate
     from groundling.export.detections import to_detections as to_detections
+    from groundling.export.drawing import draw as draw
     from groundling.labelling.run import label as label
     from groundling.match import Match as Match
     from groundling.model import Model as Model
@@ -21,6 +22,7 @@ silence_telemetry()
 _HOMES = {
     "Match": "match",
     "Model": "model",
+    "draw": "export.drawing",
     "evaluate": "evaluation.run",
     "label": "labelling.run",
     "load": "model",

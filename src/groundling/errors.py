@@ -1,8 +1,12 @@
-"""The one error that means "fix your input"."""
+"""The errors that mean "fix your input"."""
 
 
 class GroundlingError(Exception):
     """Bad input. The message is one line that names the cause and, where it can, the fix."""
+
+
+class UnreadableError(GroundlingError):
+    """One photo or clip cannot be read, so work on others can go on."""
 
 
 def first_line(error: BaseException) -> str:

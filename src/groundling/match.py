@@ -1,5 +1,6 @@
 """The one result type."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -87,3 +88,16 @@ class Match:
         """The fields that are set, ready for JSON. "mask" is in COCO's run-length form."""
         values = asdict(self) | {"rle": None, "mask": self.rle and self.rle.as_dict()}
         return {key: value for key, value in values.items() if value is not None}
+
+
+class Matches(list[Match]):
+    """A list of matches. `misses` has the nearest box, explained, for each thing without one."""
+
+    def __init__(self, matches: Iterable[Match] = (), misses: Iterable[Match] = ()) -> None:
+        super().__init__(matches)
+        self.misses = list(misses)
+
+    @classmethod
+    def joined(cls, parts: "list[Matches]") -> "Matches":
+        misses = (miss for part in parts for miss in part.misses)
+        return cls((match for part in parts for match in part), misses)

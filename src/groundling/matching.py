@@ -4,7 +4,7 @@ import numpy as np
 
 from groundling.boxes import Box, area, intersection
 from groundling.language import Request
-from groundling.match import Condition, Explanation, Landmark, Match
+from groundling.match import Condition, Explanation, Landmark, Match, Matches
 from groundling.methods.ranking import Ranking
 
 SAME_THING = 0.8  # the share of the smaller box that two boxes on one thing have in common
@@ -17,7 +17,7 @@ def choose_matches(
     default_threshold: float,
     top_k: int | None = None,
     explain: bool = False,
-) -> list[Match]:
+) -> Matches:
     """`ranking` has its boxes in pixels."""
     lowest = default_threshold if threshold is None else threshold
     fits = ranking.scores >= lowest
@@ -28,7 +28,7 @@ def choose_matches(
         if threshold is None and fits.any():  # only the caller's own threshold hides runners-up
             chosen = np.argsort(~fits, kind="stable")
         chosen = chosen[:top_k]
-    return [
+    matches = [
         Match(
             _box(ranking.boxes[index]),
             round(float(ranking.scores[index]), 6),
@@ -41,6 +41,7 @@ def choose_matches(
         )
         for index in chosen.tolist()
     ]
+    return Matches(matches, nearest_miss(request, ranking, lowest))
 
 
 def nearest_miss(request: Request, ranking: Ranking, threshold: float) -> list[Match]:
@@ -50,7 +51,8 @@ def nearest_miss(request: Request, ranking: Ranking, threshold: float) -> list[M
     kind = ranking.conditions[0][1] if ranking.conditions else ranking.scores
     index = int(np.argmax(ranking.scores + (kind >= min(threshold, kind.max()))))
     score, why = float(ranking.scores[index]), explanation(request, ranking, index, threshold)
-    return [Match(_box(ranking.boxes[index]), round(score, 6), request.text, explanation=why)]
+    box = _box(ranking.boxes[index])
+    return [Match(box, round(score, 6), request.text, request.span, explanation=why)]
 
 
 def ambiguity(ranking: Ranking, index: int, fits: np.ndarray) -> float:

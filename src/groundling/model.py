@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +11,18 @@ from numpy.typing import ArrayLike
 from groundling.backbones.cache import FeatureCache
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
+from groundling.batches import OnError, decode_ahead, expand, open_each
 from groundling.errors import GroundlingError
 from groundling.language import Request, Span, check_english, parse_requests, phrases_at
-from groundling.match import Match
-from groundling.matching import choose_matches, nearest_miss
+from groundling.match import Match, Matches
+from groundling.matching import choose_matches
+from groundling.media.addresses import is_address, local_clip
 from groundling.media.photos import Photo, PhotoLike, open_photo
 from groundling.methods import make_ranker
 from groundling.methods.ranking import Ranking, check_threshold
+from groundling.progress import say
 from groundling.storage import StoredModel, read_model
+from groundling.streams import batched
 
 if TYPE_CHECKING:
     from groundling.media.clips import ClipFrame
@@ -65,7 +69,7 @@ class Model:
         candidates: ArrayLike | None = None,
         top_k: int | None = None,
         explain: bool = False,
-    ) -> list[Match]:
+    ) -> Matches:
         """The matches for `text`, best first, or [] when it is not there.
 
         A singular expression gives its one referent, a plural or a bare class name every instance
@@ -81,16 +85,39 @@ class Model:
             top_k=top_k,
             explain=explain,
         )
-        return [replace(match, span=None) for matches in found for match in matches]
+        joined = Matches.joined(found)
+        return Matches(_without_spans(joined), _without_spans(joined.misses))
+
+    def find_many(
+        self,
+        photos: str | PathLike | Iterable[PhotoLike | Photo],
+        texts: str | Iterable[str],
+        *,
+        on_error: OnError = lambda error: say(str(error)),
+        **options: Any,
+    ) -> Iterator[tuple[Any, Matches]]:
+        """Each photo with its matches for all of `texts`, as a stream. `options` are `find`'s.
+
+        A folder or a glob stands for its files. A TIFF stack gives each page, opened, in place of
+        the photo. A file that cannot be read goes to `on_error`, which by default names it.
+        """
+        is_one = isinstance(photos, PhotoLike | Photo) and getattr(photos, "ndim", 0) < 4
+        files = expand([photos] if is_one else photos, on_error)  # type: ignore[arg-type]
+        texts = [texts] if isinstance(texts, str) else list(texts)
+        requests = [request for text in texts for request in parse_requests(text)]
+        size = self.encoder.runtime.batch_size  # 1 on a CPU, which gains nothing from batches
+        for batch in batched(decode_ahead(open_each(files, on_error), size, on_error), size):
+            if len(batch) > 1:
+                self.ranker.prefetch([photo for _, photo in batch], requests)
+            for given, photo in batch:
+                found = [self.find(photo, text, **options) for text in texts]
+                yield given if photo.page is None else photo, Matches.joined(found)
 
     def why_not(
         self, photo: PhotoLike | Photo, text: str, *, threshold: float | None = None
     ) -> list[Match]:
         """The nearest miss, explained, for each thing in `text` that `find` has no match for."""
-        check_threshold(threshold)
-        requests, lowest = parse_requests(text), self.threshold if threshold is None else threshold
-        pairs = zip(requests, self.rank(open_photo(photo), requests), strict=True)
-        return [miss for pair in pairs for miss in nearest_miss(*pair, lowest)]
+        return self.find(photo, text, threshold=threshold).misses
 
     def ground(
         self,
@@ -100,12 +127,12 @@ class Model:
         threshold: float | None = None,
         spans: Sequence[Span] | None = None,
         explain: bool = False,
-    ) -> list[Match]:
+    ) -> Matches:
         """The matches for each noun phrase of `caption`, or for `spans`, best first within each."""
         phrases = self.ranker.phrases(caption) if spans is None else phrases_at(caption, spans)
         check_english(caption)
         found = self.locate(photo, phrases, threshold=threshold, explain=explain)
-        return [match for matches in found for match in matches]
+        return Matches.joined(found)
 
     def track(
         self,
@@ -118,7 +145,14 @@ class Model:
         """Boxes on `text` over time, in a file or in live frames that come `fps` a second."""
         from groundling.tracking import track_clip
 
-        return track_clip(self, clip, text, threshold=threshold, fps=fps)
+        def follow(source: Any) -> Iterator[Match]:
+            return track_clip(self, source, text, threshold=threshold, fps=fps)
+
+        def follow_download(address: str) -> Iterator[Match]:
+            with local_clip(address) as path:
+                yield from follow(path)
+
+        return follow_download(clip) if is_address(clip) else follow(clip)
 
     def locate(
         self,
@@ -129,7 +163,7 @@ class Model:
         candidates: ArrayLike | None = None,
         top_k: int | None = None,
         explain: bool = False,
-    ) -> list[list[Match]]:
+    ) -> list[Matches]:
         """A list of matches for each of one text's parsed phrases."""
         check_threshold(threshold)
         if top_k is not None and not (isinstance(top_k, int | np.integer) and top_k >= 1):
@@ -165,6 +199,10 @@ class Model:
             )
             for ranking in self.ranker.rank(photo, phrases, shares)
         ]
+
+
+def _without_spans(matches: list[Match]) -> list[Match]:
+    return [replace(match, span=None) for match in matches]
 
 
 def _checked_boxes(candidates: ArrayLike, size: tuple[int, int]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
@@ -39,6 +39,12 @@ def reported_to(listener: Progress | None) -> Iterator[None]:
 def say(message: str) -> None:
     """Print a line for the person watching, without breaking a running bar."""
     tqdm.write(message, file=sys.stderr)
+
+
+def print_result(line: str) -> None:
+    """Print to standard output at once. On a terminal, a running bar makes way for the line."""
+    with tqdm.external_write_mode() if sys.stdout.isatty() else nullcontext():
+        print(line, flush=True)
 
 
 @cache

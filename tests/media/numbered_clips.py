@@ -24,8 +24,8 @@ def write_clip(path, pictures, *, codec="libx264", times=None, rate=25, options=
     tick = Fraction(1, 1000 if times else rate)
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate=rate, options=options or {})
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = "yuv420p"
         stream.codec_context.time_base = tick
         stream.codec_context.gop_size = 12
         if prepare:

@@ -45,7 +45,7 @@ TRAIN = ["train", "blocks", "--out", "model"]
         (["find", "cut.jpg", "a dog"], "cut.jpg"),
         (["find", "empty.jpg", "a dog"], "empty.jpg"),
         (["find", "text.jpg", "a dog"], "text.jpg"),
-        (["find", "bare", "a dog"], "folder"),
+        (["find", "owl", "a dog"], "folder"),
         (["find", "photo.jpg", ""], "empty"),
         (["find", "photo.jpg", "a dog", " "], "empty"),
         (["find", "photo.jpg", "dog " * 30_000], "limit"),

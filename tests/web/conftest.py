@@ -3,7 +3,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 
 import av
-import httpx
+import httpx2
 import pytest
 from PIL import Image
 from playwright.sync_api import expect, sync_playwright
@@ -35,7 +35,7 @@ def _serving(app, port=0, let_in=True):
         thread.start()
         stack.callback(thread.join)
         stack.callback(setattr, server, "should_exit", True)
-        client = httpx.Client(base_url=address, timeout=PATIENCE, trust_env=False)
+        client = httpx2.Client(base_url=address, timeout=PATIENCE, trust_env=False)
         stack.enter_context(client)
         client.address = address
         if let_in and isinstance(app, App):
@@ -112,7 +112,7 @@ def page(browser):
     faults, hosts = [], set()
     context.on("weberror", lambda fault: faults.append(fault.error))
     context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    context.on("request", lambda sent: hosts.add(httpx.URL(sent.url.removeprefix("blob:")).host))
+    context.on("request", lambda sent: hosts.add(httpx2.URL(sent.url.removeprefix("blob:")).host))
     for link in _links:
         context.request.get(link)
     _contexts.append(context)

@@ -3,7 +3,7 @@
 import threading
 
 from groundling import Match
-from groundling.match import Condition, Explanation
+from groundling.match import Condition, Explanation, Matches
 
 
 def match(text, box, score=0.9, conditions=(), cues=None, **more):
@@ -20,13 +20,11 @@ class Scripted:
         self.boxes = sorted(boxes, key=lambda box: -box.score)
 
     def find(self, photo, text, threshold, **_):
-        return [box for box in self.boxes if box.score >= threshold]
+        best = {box.text: box for box in reversed(self.boxes)}
+        misses = [box for box in best.values() if box.score < threshold]
+        return Matches([box for box in self.boxes if box.score >= threshold], misses)
 
     ground = find
-
-    def why_not(self, photo, text, threshold):
-        best = {box.text: box for box in reversed(self.boxes)}
-        return [box for box in best.values() if box.score < threshold]
 
 
 class SquareFinder:

@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -37,7 +37,7 @@ def test_a_program_needs_no_token_to_ask_about_its_own_files(stranger, jockey, s
 
 
 def test_another_servers_token_is_refused(stranger, client):
-    assert stranger.get("/", params=httpx.URL(client.link).params).status_code == 403
+    assert stranger.get("/", params=httpx2.URL(client.link).params).status_code == 403
 
 
 def test_the_token_on_the_browsers_command_line_works_once(stranger, app):

@@ -61,7 +61,7 @@ def test_the_pages_files_name_no_host_and_write_no_markup():
 
 @pytest.fixture
 def connection(client):
-    """Sends exactly what it is told to, where httpx would tidy paths and finish bodies."""
+    """Sends exactly what it is told to, where httpx2 would tidy paths and finish bodies."""
     connection = http.client.HTTPConnection("127.0.0.1", client.base_url.port, timeout=60)
     yield connection
     connection.close()

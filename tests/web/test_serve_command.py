@@ -2,7 +2,7 @@ import re
 import signal
 import sys
 
-import httpx
+import httpx2
 import pytest
 from spine.processes import running_command
 
@@ -48,7 +48,7 @@ def test_it_serves_until_it_is_stopped_and_leaves_no_upload(
     with running_command(*command, TMPDIR=tmp_path) as server:
         announcement = next(line for line in server.stderr if "The page is at" in line)
         link, address = re.search(r"(http://\S+)/\?token=\S+", announcement).group(0, 1)
-        with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
+        with httpx2.Client(base_url=address, trust_env=False, timeout=120) as client:
             assert client.get(link, follow_redirects=True).status_code == 200
             answer = client.post("/api/find", files={"photo": jockey}, data=fields).json()
             assert answer["matches"][0]["box"] == pytest.approx(expected.box, abs=0.1)

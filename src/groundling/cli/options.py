@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -26,6 +27,15 @@ Threshold = Annotated[
     float | None, typer.Option(help='The lowest score that counts; 0 turns "not here" off.')
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Show why each box was chosen.")]
+Draw = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="OUT",
+        help="Draw the matches: .jpg or .png; for a clip, .mp4 or .webm; for several, a folder.",
+    ),
+]
+Crops = Annotated[Path | None, typer.Option(metavar="DIR", help="Save each match as a picture.")]
 Split = Annotated[str | None, typer.Option(help="A research dataset's split.")]
 TextColumn = Annotated[str | None, typer.Option(help="The column that holds the texts.")]
 FileColumn = Annotated[str | None, typer.Option(help="The column that holds the file names.")]

@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 from groundling.boxes import Box
 from groundling.errors import GroundlingError
 from groundling.export.layout import place_label
+from groundling.export.signature import signed_exif
 from groundling.files import atomic
 from groundling.match import CUES, Match
 from groundling.media.photos import Photo, PhotoLike, open_photo
@@ -66,7 +67,7 @@ def save_picture(picture: Image.Image, path: Path) -> None:
     if Image.registered_extensions().get(path.suffix.lower()) not in Image.SAVE:
         raise GroundlingError(f"Cannot write a picture as {path.name}: end it in .jpg or .png.")
     with atomic(path) as draft:
-        picture.save(draft, quality=90)
+        picture.save(draft, quality=90, exif=signed_exif())
 
 
 def data_url(picture: Image.Image) -> str:

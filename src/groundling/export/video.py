@@ -11,8 +11,10 @@ from PIL import Image
 from groundling.cancellation import raise_if_cancelled
 from groundling.errors import GroundlingError
 from groundling.export.drawing import COLOURS, draw
+from groundling.export.signature import SIGNATURE
 from groundling.files import atomic
 from groundling.match import Match
+from groundling.media.addresses import is_address, local_clip
 from groundling.media.clips import ClipFrame, clip_info, stream_frames
 from groundling.media.sound import has_sound, read_sound
 
@@ -34,6 +36,10 @@ def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathL
     """
     import av
 
+    if is_address(clip):
+        with local_clip(clip) as path:
+            write_video(path, matches, out)
+        return
     out = Path(out)
     if out.suffix.lower() not in FORMATS:
         raise GroundlingError(f"Cannot write a video as {out.name}: end it in .mp4 or .webm.")
@@ -52,11 +58,13 @@ def write_video(clip: str | PathLike, matches: Iterable[Match], out: str | PathL
         atomic(out) as draft,
         av.open(str(draft.absolute()), "w", options=container_options) as file,
     ):
+        file.metadata["comment"] = SIGNATURE
         rate = Fraction(info.rate).limit_denominator(1001) or Fraction(1)
         stream = cast("av.VideoStream", file.add_stream(codec, rate, dict(codec_options)))
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        stream.time_base = stream.codec_context.time_base = TICK
-        context = stream.codec_context  # untagged, the colours would be a player's guess
+        context = stream.codec_context
+        context.width, context.height, context.pix_fmt = width, height, "yuv420p"
+        stream.time_base = context.time_base = TICK
+        # Without these tags, the colours would be a player's guess.
         context.colorspace = context.color_primaries = context.color_trc = BT709
         stamp, sound = -1, _Sound(Path(clip), file, SOUND_CODECS[out.suffix.lower()])
         for time, picture in _drawn(stream_frames(clip), iter(matches)):

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from groundling.errors import GroundlingError
+from groundling.errors import GroundlingError, UnreadableError
+from groundling.media.addresses import file_of
 from groundling.media.containers import Timeline, read_timeline
 from groundling.media.decoding import ClipFrame, decode_from, first_picture
 from groundling.media.photos import PHOTO_SUFFIXES
@@ -50,8 +51,8 @@ class ClipInfo:
 
 
 def is_clip(path: object) -> bool:
-    """Whether this is a path with a clip's suffix."""
-    return isinstance(path, str | PathLike) and Path(path).suffix.lower() in CLIP_SUFFIXES
+    """Whether this is a path or an address with a clip's suffix."""
+    return isinstance(path, str | PathLike) and file_of(path).suffix.lower() in CLIP_SUFFIXES
 
 
 def clip_size(path: str | PathLike) -> tuple[int, int]:
@@ -132,4 +133,4 @@ def _frame_before(path: Path, timeline: Timeline, index: int) -> ClipFrame:
     earlier = takewhile(lambda frame: frame.index < index, decode_from(path, timeline, first))
     for frame in deque(earlier, maxlen=1):
         return frame
-    raise GroundlingError(f"Cannot read {path}: it is damaged at {timeline.times[index]:.2f} s.")
+    raise UnreadableError(f"Cannot read {path}: it is damaged at {timeline.times[index]:.2f} s.")

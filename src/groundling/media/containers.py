@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from groundling.errors import GroundlingError
+from groundling.errors import UnreadableError
 from groundling.media.pixel_formats import MAX_PIXELS
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def open_container(path: Path) -> Iterator["InputContainer"]:
 
     if not path.is_file():
         cause = "it is a folder" if path.is_dir() else "no such file"
-        raise GroundlingError(f"Cannot read {path}: {cause}.")
+        raise UnreadableError(f"Cannot read {path}: {cause}.")
     # Before version 19, PyAV by default refuses a clip whose title is not UTF-8.
     lenient: dict[str, Any] = {}
     if int(av.__version__.partition(".")[0]) < 19:
@@ -46,14 +46,14 @@ def open_container(path: Path) -> Iterator["InputContainer"]:
         with av.open(str(path.absolute()), "r", options=dict(_OPTIONS), **lenient) as container:
             yield container
     except PermissionError as error:
-        raise GroundlingError(f"Cannot read {path}: {error.strerror}.") from error
+        raise UnreadableError(f"Cannot read {path}: {error.strerror}.") from error
     except av.FFmpegError as error:
         raise damaged(path) from error
 
 
-def damaged(path: Path) -> GroundlingError:
+def damaged(path: Path) -> UnreadableError:
     """The error for a clip that cannot be decoded."""
-    return GroundlingError(f"Cannot read {path}: it is damaged, or in no known clip format.")
+    return UnreadableError(f"Cannot read {path}: it is damaged, or in no known clip format.")
 
 
 def video_stream(container: "InputContainer", path: Path) -> "VideoStream":
@@ -63,7 +63,7 @@ def video_stream(container: "InputContainer", path: Path) -> "VideoStream":
     for stream in container.streams.video:
         if stream.codec_context is not None and not stream.disposition & Disposition.attached_pic:
             return stream
-    raise GroundlingError(f"Cannot read {path}: it has no video that can be decoded.")
+    raise UnreadableError(f"Cannot read {path}: it has no video that can be decoded.")
 
 
 class Packets:

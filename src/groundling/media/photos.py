@@ -13,7 +13,8 @@ from typing import IO, cast
 import numpy as np
 from PIL import ExifTags, Image
 
-from groundling.errors import GroundlingError
+from groundling.errors import GroundlingError, UnreadableError
+from groundling.media.addresses import download, is_address
 from groundling.media.pixel_formats import (
     MAX_PIXELS,
     TOO_LARGE,
@@ -49,6 +50,7 @@ class Photo:
     """A snapshot of one picture. Make one with `open_photo`."""
 
     size: tuple[int, int]  # width and height as displayed
+    name: str = "the photo"  # what messages call it
     page: int | None = None  # from 1, if it was asked for as one page of a stack
     unread: int = 0  # how many other pages or frames its file holds, if no page was asked for
 
@@ -77,6 +79,8 @@ def open_photo(
     """
     if isinstance(photo, Photo):
         return photo
+    if is_address(photo):
+        photo, name = _download(photo), name or photo
     if isinstance(photo, bytes | str | PathLike):
         name = name or _name_of(photo)
         with _reading(name), _open_file(photo) as file:
@@ -86,6 +90,7 @@ def open_photo(
                 raise ValueError(f"it has no page {page}")
             else:
                 opened = _EncodedPhoto(file, name)
+        opened.name = name
         if opened.unread:
             say(f"{name} holds {opened.unread + 1:,} pictures, and only the first is read here.")
         return opened
@@ -102,14 +107,17 @@ def open_photo(
             check_size(photo.shape[1], photo.shape[0])
             return _DecodedPhoto(array_to_rgb(photo))
     raise GroundlingError(
-        f"A photo is a path, bytes, a Pillow image or an RGB array, not {type(photo).__name__}."
+        "A photo is a path, an address, bytes, a Pillow image or an RGB array, "
+        f"not {type(photo).__name__}."
     )
 
 
 def open_pages(photo: PhotoLike | Photo, *, name: str | None = None) -> Iterator[Photo]:
     """Each page of a TIFF stack, read when its turn comes. Any other photo is one page."""
+    if is_address(photo):
+        photo, name = _download(photo), name or photo
     pages = []
-    if isinstance(photo, bytes) or (isinstance(photo, str | PathLike) and Path(photo).is_file()):
+    if isinstance(photo, bytes) or (isinstance(photo, str | PathLike) and _is_file(photo)):
         pages = page_numbers(photo, name=name)  # not for a pipe, which can be read only once
     if not pages:
         yield open_photo(photo, name=name)
@@ -122,6 +130,16 @@ def page_numbers(photo: bytes | str | PathLike, *, name: str | None = None) -> l
     with _reading(name or _name_of(photo)), _open_file(photo) as file:
         pages = tiff_pages(file) if is_tiff(file) else []
     return pages if len(pages) > 1 else []
+
+
+def _is_file(path: str | PathLike) -> bool:
+    with _reading(str(path)):
+        return Path(path).is_file()
+
+
+def _download(address: str) -> bytes:
+    download(address, "photo", content := io.BytesIO())
+    return content.getvalue()
 
 
 def _name_of(photo: bytes | str | PathLike) -> str:
@@ -175,7 +193,6 @@ class _EncodedPhoto(Photo):
             else:
                 self._orientation = _orientation(header.getexif())
         self.size = upright_size(header.size, self._orientation)
-        self._name = name
         self._is_jpeg = header.format in ("JPEG", "MPO")
         self._last: tuple[int, Image.Image] | None = None
 
@@ -194,7 +211,7 @@ class _EncodedPhoto(Photo):
         return last[1]
 
     def _decode(self, shrink: int) -> Image.Image:
-        with _reading(self._name):
+        with _reading(self.name):
             image = _open_header(io.BytesIO(self._bytes))
             if shrink > 1:
                 image.draft(None, (image.width // shrink, image.height // shrink))
@@ -240,4 +257,4 @@ def _reading(name: str) -> Iterator[None]:
             cause = "it is damaged, or in no known photo format"
         else:
             cause = getattr(error, "strerror", None) or " ".join(str(error).split())
-        raise GroundlingError(f"Cannot read {name}: {cause.rstrip('.')}.") from error
+        raise UnreadableError(f"Cannot read {name}: {cause.rstrip('.')}.") from error

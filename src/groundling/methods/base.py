@@ -119,6 +119,9 @@ class Method(nn.Module):
     def weights(self) -> Arrays:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}
 
+    def prefetch(self, photos: Sequence[Photo], requests: Sequence[Request]) -> None:
+        self.encoder.prefetch(photos)
+
     def rank(
         self, photo: Photo, phrases: Sequence[Request], given: np.ndarray | None
     ) -> list[Ranking]:

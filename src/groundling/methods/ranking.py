@@ -56,6 +56,9 @@ class Ranker(Protocol):
     ) -> list[Ranking]:
         """A ranking for each phrase of one text. `given` (G, 4) limits the choice to those."""
 
+    def prefetch(self, photos: Sequence[Photo], requests: Sequence[Request]) -> None:
+        """Encode, in one batch, what `rank` will need of these photos for these requests."""
+
 
 def check_threshold(threshold: float | None) -> None:
     if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):

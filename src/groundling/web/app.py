@@ -15,11 +15,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from groundling.errors import GroundlingError
 from groundling.export.drawing import COLOURS
 from groundling.match import CUES
+from groundling.media.addresses import MAX_MEGABYTES
 from groundling.media.clips import CLIP_SUFFIXES
 from groundling.model import Model
 from groundling.web.access import RequireToken, Tokens
 from groundling.web.clips import clip_routes
-from groundling.web.forms import MAX_MEGABYTES
 from groundling.web.guard import Guard
 from groundling.web.photos import photo_routes
 from groundling.web.review import review_routes

@@ -11,8 +11,7 @@ from starlette.requests import Request
 from starlette.types import Message
 
 from groundling.errors import GroundlingError
-
-MAX_MEGABYTES = {"photo": 500, "clip": 8_000}  # in one request, by the name of the file's field
+from groundling.media.addresses import MAX_MEGABYTES
 
 Value = TypeVar("Value")
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}

@@ -40,21 +40,15 @@ def photo_routes(model: Model) -> list[Route]:
         matches = model.find(photo, text, threshold=threshold, top_k=form.top_k(), explain=explain)
         if not explain:
             return _answer(photo, matches)
-        misses = model.why_not(photo, text, threshold=threshold)
         names_more = len(find_phrases(text)) > len(parse_requests(text))
-        return _answer(photo, matches, misses=_as_json(misses), names_more=names_more)
+        return _answer(photo, matches, misses=_as_json(matches.misses), names_more=names_more)
 
     def ground(photo: Photo, form: Form) -> Response:
         text, threshold, explain = form.text(), form.threshold(), form.flag("explain")
         matches = model.ground(photo, text, threshold=threshold, explain=explain)
         if not explain:
             return _answer(photo, matches)
-        found = {match.span for match in matches}
-        misses: dict[object, Match] = {}  # the best guess for each phrase without a match
-        for guess in model.ground(photo, text, threshold=0, explain=True):
-            if guess.span not in found:
-                misses.setdefault(guess.span, guess)
-        return _answer(photo, matches, misses=_as_json(misses.values()))
+        return _answer(photo, matches, misses=_as_json(matches.misses))
 
     return [
         route("/api/find", find, "text", "threshold", "top_k", "explain"),

@@ -41,6 +41,9 @@ class DefaultRanker:
     def phrases(self, caption: str) -> list[Request]:
         return find_phrases(caption)
 
+    def prefetch(self, photos: Sequence[Photo], requests: Sequence[Request]) -> None:
+        self.encoder.prefetch(photos)
+
     def rank(
         self, photo: Photo, requests: Sequence[Request], given: np.ndarray | None
     ) -> list[Ranking]:

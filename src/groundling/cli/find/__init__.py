@@ -1,0 +1,76 @@
+"""`groundling find` and `groundling ground`."""
+
+from typing import Annotated
+
+import typer
+
+import groundling
+from groundling.cli import options
+from groundling.errors import GroundlingError
+
+
+def find(
+    arguments: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PHOTO_CLIP_OR_FOLDER... TEXT...",
+            help="Files, folders, globs or http(s) addresses; then the requests.",
+        ),
+    ],
+    model: options.ModelName = None,
+    as_json: options.Json = False,
+    draw: options.Draw = None,
+    crops: options.Crops = None,
+    explain: options.Explain = False,
+    threshold: options.Threshold = None,
+    top_k: Annotated[int | None, typer.Option(help="Give this many ranked alternatives.")] = None,
+    backbone: options.Backbone = None,
+    detr: options.Detr = True,
+    runtime: options.Runtime = None,
+) -> None:
+    """Find what each text describes, in photos or on every frame of clips."""
+    from groundling.cli.find.arguments import Inputs, split_arguments
+    from groundling.cli.find.output import Output
+    from groundling.cli.find.searching import search
+    from groundling.media.clips import is_clip
+
+    names, texts = split_arguments(arguments)
+    if not texts:
+        raise GroundlingError('Say what to find after the files, as in: find a.jpg "the dog"')
+    inputs = Inputs(names, leave_out=[draw, crops])
+    if (explain or top_k is not None) and any(map(is_clip, inputs.files)):
+        raise GroundlingError("--explain and --top-k are for photos, not clips.")
+    output = Output(inputs, as_json, draw, crops, explain)
+    loaded = groundling.load(
+        model, backbones=options.backbone_names(backbone, detr), runtime=runtime
+    )
+    for_clips = {"threshold": threshold}
+    for_photos = {**for_clips, "top_k": top_k, "explain": explain}
+    search(loaded, inputs, texts, output, for_photos, for_clips)
+
+
+def ground(
+    photo: Annotated[str, typer.Argument(help="A file or an http(s) address.")],
+    caption: str,
+    model: options.ModelName = None,
+    as_json: options.Json = False,
+    draw: options.Draw = None,
+    crops: options.Crops = None,
+    explain: options.Explain = False,
+    threshold: options.Threshold = None,
+    backbone: options.Backbone = None,
+    detr: options.Detr = True,
+    runtime: options.Runtime = None,
+) -> None:
+    """Put a box on every noun phrase of a caption."""
+    from groundling.cli.find.arguments import Inputs
+    from groundling.cli.find.output import Output
+    from groundling.media.photos import open_pages
+
+    output = Output(Inputs([photo], expand=False), as_json, draw, crops)
+    loaded = groundling.load(
+        model, backbones=options.backbone_names(backbone, detr), runtime=runtime
+    )
+    for page in open_pages(photo):
+        matches = loaded.ground(page, caption, threshold=threshold, explain=explain)
+        output.show_photo(page, matches)

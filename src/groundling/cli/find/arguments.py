@@ -1,0 +1,69 @@
+"""Which of `find`'s arguments are files, and which files they stand for."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from groundling import batches
+from groundling.errors import GroundlingError, UnreadableError
+from groundling.media.addresses import is_address
+from groundling.media.clips import MEDIA_SUFFIXES
+from groundling.progress import say
+
+
+def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """The names of files, and the texts that follow them. The first argument is always a name."""
+    count = 1 + max((i for i, each in enumerate(arguments) if _is_path(each)), default=0)
+    # A plain word may name a folder by chance, so it is a text unless another text follows.
+    folders = count
+    while folders < len(arguments) and _holds_files(arguments[folders]):
+        folders += 1
+    count = folders if folders < len(arguments) else count
+    return arguments[:count], arguments[count:]
+
+
+def _is_path(argument: str) -> bool:
+    """Whether nobody would mean this as a text. A mistyped file name is not one either."""
+    has_separator = "/" in argument or os.sep in argument
+    if batches.exists(argument):
+        return has_separator or bool(Path(argument).suffix)
+    if "*" in argument and _holds_files(argument):
+        return True
+    is_media = Path(argument).suffix.lower() in MEDIA_SUFFIXES
+    looks_like_one = is_media or argument.endswith(("/", "/*", os.sep))
+    return is_address(argument) or (looks_like_one and (has_separator or " " not in argument))
+
+
+def _holds_files(argument: str) -> bool:
+    return (batches.is_folder(argument) or "*" in argument) and any(batches.files_in(argument))
+
+
+class Inputs:
+    """The files to search, and a count of those that could not be read."""
+
+    def __init__(
+        self, names: list[str], leave_out: Sequence[Path | None] = (), expand: bool = True
+    ) -> None:
+        """Files under the folders `leave_out` are this command's earlier output, and not input."""
+        self.failures, self.are_several = 0, len(names) > 1
+        outputs = [folder.absolute() for folder in leave_out if folder and folder.is_dir()]
+        self.files: list[str] = []
+        for name in names:
+            # An output folder that holds the very name is where the user keeps the photos.
+            within = [out for out in outputs if not Path(name).absolute().is_relative_to(out)]
+            for file in batches.expand([name], self.skip) if expand else [name]:
+                self.are_several |= file != name
+                if not any(map(Path(file).absolute().is_relative_to, within)):
+                    self.files.append(str(file))
+
+    def skip(self, error: UnreadableError) -> None:
+        """Among several, a bad file is named and the rest goes on."""
+        if not self.are_several:
+            raise error
+        self.failures += 1
+        say(str(error))
+
+    def raise_if_skipped(self) -> None:
+        if self.failures:
+            count = "One file" if self.failures == 1 else f"{self.failures:,} files"
+            raise GroundlingError(f"{count} could not be read. The rest are done.")
