@@ -30,6 +30,8 @@ ANSWERS = [
     ("jockey", "person without a helmet", []),
     ("jockey", "person with a helmet", [JOCKEY]),
     ("pilots", "person with a helmet", []),
+    ("jockey", "person with an umbrella or a helmet", [JOCKEY]),
+    ("soccer", "people with an umbrella or a helmet", []),
     ("soccer", "all players except the one in blue", [LEFT, RIGHT]),
     ("soccer", "the players not on the left", [MIDDLE, RIGHT]),
     ("dog-human", "anything but the dog", [WOMAN]),

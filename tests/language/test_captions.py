@@ -65,9 +65,8 @@ def test_a_referring_expression_gives_its_target_first(text):
 
 def test_each_subject_has_its_own_clause():
     man, hat, dog = find_phrases("A man in a hat on the left and a dog on the right.")
-    assert (man.description, man.places) == ("a man in a hat on the left", (Place("left"),))
-    assert (hat.description, hat.places) == ("a hat", ())
-    assert (dog.description, dog.places) == ("a dog on the right", (Place("right"),))
+    assert (man.places, hat.places, dog.places) == ((Place("left"),), (), (Place("right"),))
+    assert ([each.landmarks[0].text for each in man.relations], dog.relations) == (["a hat"], ())
 
 
 def test_a_span_gets_the_captions_context():

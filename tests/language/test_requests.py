@@ -17,6 +17,7 @@ def outline(request):
     parts += [f"@{way}{rank if rank > 1 else ''}" for way, rank in sorted(request.places)]
     for relation in request.relations:
         landmarks = " & ".join(map(outline, relation.landmarks))
+        parts += ["or"] * relation.is_alternative
         parts.append(f"[{'not ' * relation.negated}{relation.kind}: {landmarks}]")
     return " ".join(parts + [f"-({outline(each)})" for each in request.exclusions])
 
@@ -82,6 +83,10 @@ RELATIONS = {
     "the dog next to the other": "dog [near: dog]",
     "the cup with no handle": "cup [not has: handle]",
     "person with a helmet but no vest": "person [has: helmet] [not has: vest]",
+    "worker wearing a helmet or a cap": "worker [has: helmet] or [has: cap]",
+    "people in a hat, a cap or a hood": "person [has: hat] or [has: cap] or [has: hood]",
+    "cats on the bed or under the table": "cat [on: bed] or [below: table]",
+    "men without hat, vest or tie": "man [not has: hat] [not has: vest] [not has: tie]",
 }
 LACKS = ["without a hat", "with no hat", "not wearing a hat", "lacking a hat", "missing a hat"]
 LACKS += ["w/o a hat", "who has no hat"]

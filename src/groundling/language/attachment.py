@@ -21,7 +21,7 @@ class Reader:
         self.denied: set[int] = set()  # indices of negated tokens
         self.joint = Joint()
         self.index = 0
-        self.start_clause(0)
+        self.start_clause()
         readers = {"THING": self.read_thing, "WHERE": self.read_place, "LOOK": self.read_look}
         while self.index < len(self.chunks):
             readers.get(self.at(0).kind, self.read_other)(self.at(0))
@@ -32,8 +32,8 @@ class Reader:
         index = self.index + offset
         return self.chunks[index] if 0 <= index < len(self.chunks) else _END
 
-    def start_clause(self, first: int, has_order: bool = False) -> None:
-        self.subject = self.latest = Thing(Chunk("", first, first, []), first, first)
+    def start_clause(self, has_order: bool = False) -> None:
+        self.subject = self.latest = Thing(Chunk("", 0, 0, []))
         self.focus = self.subject  # what a following place or look would describe
         self.last_link: tuple[Thing, Link] | None = None  # what "and" would repeat, and its owner
         self.between: tuple[Thing, Link] | None = None  # what "and" would complete
@@ -45,11 +45,6 @@ class Reader:
             self.denied.update(range(self.joint[0].first, (through or self.joint[-1]).last))
         self.joint = Joint()
 
-    def extend(self, thing: Thing | None) -> None:
-        """Count the text so far as being about this thing and its owners."""
-        while thing is not None:
-            thing.last, thing = self.at(0).last, thing.owner
-
     def read_other(self, chunk: Chunk) -> None:
         kind, word = chunk.kind, chunk.words[0]
         goes_on = kind == "SUB" and self.at(1).kind in ("ING", "ED", "NEG")  # "while holding"
@@ -58,12 +53,10 @@ class Reader:
         elif word in v.ASIDES or (word == "not" and self.joint.words(*VERBS)):
             self.close_joint(chunk if word != "not" else None)  # "standing, not sitting"
         if kind in ("STOP", "SUB") and not (self.is_request or goes_on):
-            self.start_clause(chunk.last)
+            self.start_clause()
             return
         if kind in ("COMMA", "STOP", "AUX", "VERB") and self.at(-1).kind != "REL":
             self.focus = self.subject
-        if kind in (*VERBS, "PRON", "ADV"):
-            self.extend(self.focus)
         if kind in ("ING", "ED") and word not in v.HEADING_VERBS:
             self.read_state(chunk)
         if kind not in ("PRON", "ADV"):
@@ -98,11 +91,9 @@ class Reader:
             subject.chunk = chunk
         elif is_next and self.latest.is_worn and chunk.words[-1] not in v.SIZES:
             self.latest.looks.append(chunk.tokens)  # "with its mouth *open*", "whose hat is *red*"
-            self.extend(self.latest)
         else:
             self.focus.looks.append(lead + chunk.tokens)
             self.focus.places.append(chunk.tokens)  # "cow, biggest"
-        self.extend(self.focus)
         self.close_joint(chunk)
 
     def read_place(self, chunk: Chunk) -> None:
@@ -131,11 +122,9 @@ class Reader:
         if self.joint.negates and word.endswith("off") and owner.chunk.noun == owner.chunk.head:
             owner.places.append([Token("middle", 0, 0, "PLACE")])  # "not cut off"
         elif self.joint.negates and not is_heading and len(owner.excluded) < _MAX_LINKS:
-            owner.excluded.append(Thing(chunk, chunk.first, chunk.last))
+            owner.excluded.append(Thing(chunk))
         elif not (is_heading or self.joint.negates):
             owner.places.append(tokens)
-            self.extend(owner)
-        self.extend(self.subject)
         self.close_joint(self.at(0))
 
     def read_thing(self, chunk: Chunk) -> None:
@@ -146,7 +135,6 @@ class Reader:
         is_material = chunk.noun in v.GRADED and not chunk.words[1:] and self.joint.words("AUX")
         if is_picture and introduces and not (subject.chunk.kind or self.joint.relates):
             self.index += 1  # "an aerial photo of"
-            subject.first = after.last
         elif (chunk.head in v.PICTURES and is_setting) or (chunk.head in v.MEASURES and self.joint):
             self.close_joint(chunk)  # "in the left photo", "for ten minutes"
         elif subject.chunk.kind and (is_material or chunk.head == "one") and not self.joint.relates:
@@ -163,20 +151,18 @@ class Reader:
         if self.at(1).kind == "POSS" and self.at(2).words[-1] in ("left", "right"):
             self.joint += [self.at(2), Chunk("PREP", 0, 0, [Token("of", 0, 0, "PREP")])]
             self.index += 2  # "to the man's left"
-        first = (possessors[0] if possessors else chunk).first
         if self.is_subject(chunk):
             if self.subject.chunk.kind or self.has_order:
-                self.start_clause(first, self.has_order)
+                self.start_clause(self.has_order)
             self.subject.chunk, self.last_link = chunk, None
             thing = self.focus = self.subject
         else:
             thing = self.add_landmark(chunk)
-        thing.first, self.latest = min(thing.first, first), thing
+        self.latest = thing
         self.things.append(thing)
-        self.extend(thing)
         self.close_joint(chunk)
         for possessor in reversed(possessors):
-            owned, thing = thing, Thing(possessor, possessor.first, possessor.last, thing)
+            owned, thing = thing, Thing(possessor, thing)
             is_apart = possessor.head in v.PEOPLE and owned.chunk.head not in _ON_BODY
             owned.links.append(Link("of", "near" if is_apart else "part", False, [thing]))
             self.things.append(thing)
@@ -207,13 +193,16 @@ class Reader:
 
     def add_landmark(self, chunk: Chunk) -> Thing:
         joint = self.joint
-        listed = not joint.relates and bool(joint.words("CONJ") or self.has_order)
+        # The "or" of "a hat, a cap or a hood" joins the cap as well.
+        ahead = [self.at(1), self.at(2)] if joint.ends_with("COMMA") else []
+        conjunctions = Joint(joint + ahead).words("CONJ")
+        listed = not joint.relates and bool(conjunctions or self.has_order)
         if self.between and joint.ends_with("CONJ"):
             (owner, link), self.between = self.between, None
         elif listed and self.last_link:  # "wearing a hat and *a scarf*"
             owner, earlier = self.last_link
             # "No hat or scarf" lacks both, but "no dogs and a cat" has the cat.
-            begins_anew = chunk.words[0] in ("a", "an") and "and" in joint.words("CONJ")
+            begins_anew = chunk.words[0] in ("a", "an") and "and" in conjunctions
             is_negated = earlier.negated and (earlier.words == "without" or not begins_anew)
             link = Link(earlier.words, earlier.kind, is_negated)
             self.denied.update(range(joint[0].first, chunk.last) if is_negated and joint else ())
@@ -226,8 +215,9 @@ class Reader:
             self.between = (owner, link) if link.kind == "between" else self.between
         if not link.landmarks and len(owner.links) < _MAX_LINKS:
             owner.links.append(link)
-        thing = Thing(chunk, chunk.first, chunk.last, owner, owner.depth + 1, link.kind == "has")
+        thing = Thing(chunk, owner, owner.depth + 1, link.kind == "has")
         link.landmarks.append(thing)
+        link.is_alternative = not link.negated and bool({"or", "and/or"} & {*conjunctions})
         self.last_link = owner, link
         # What follows describes a landmark that stands apart, but not one that is worn or sat on.
         apart = not link.is_contact and (joint.words("PREP") or not joint.words(*VERBS))

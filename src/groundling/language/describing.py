@@ -15,7 +15,7 @@ from groundling.language.things import Link, Thing
 from groundling.language.tokens import Token, join
 from groundling.language.triads import build_triads
 
-_MAX_WORDS = 30  # in a description; text encoders read little more
+_MAX_WORDS = 30  # that describe one thing; text encoders read little more
 _WEARABLE = v.GARMENTS | {"hair"}
 
 
@@ -37,7 +37,7 @@ def _split_worn(tokens: list[Token], head: str) -> tuple[list[Link], list[Token]
         if lemma(noun) in (*v.CLOTHES, "hair", "beard") and token.word not in v.GRADED:
             first = i if lacks else 0
             words = [*tokens[first:i], Token(noun, token.start, token.end, "NOUN")]
-            worn = Thing(Chunk("THING", 0, 0, words), 0, 0)
+            worn = Thing(Chunk("THING", 0, 0, words))
             link = Link("without" if lacks else "with", "has", lacks, [worn])
             return [link], tokens[:first] + tokens[i + 1 :]
     return [], tokens
@@ -78,14 +78,10 @@ def _is_person(thing: Thing, kind: str) -> bool:
     return head in v.PEOPLE and not is_food
 
 
-def describe(
-    thing: Thing, source: str, tokens: list[Token], denied: set[int], like: str = ""
-) -> Request:
-    """`denied` indexes the negated `tokens`. "The other one" takes the kind `like`."""
+def describe(thing: Thing, source: str, like: str = "") -> Request:
+    """A thing with no noun, such as "the other one", takes the kind `like`."""
     chunk, looks = thing.chunk, [token for run in thing.looks for token in run][:_MAX_WORDS]
-    head = "" if chunk.head in ("one", "other", *v.INDEFINITES) else chunk.head
-    if head == "glasses" and {"wine", "drinking", "beer", "shot", "water"} & {*chunk.words}:
-        head = "glass"
+    head = thing.head
     cut = chunk.words.index("of") + 1 if "of" in chunk.words else 0  # "left half of | a pizza"
     portion, main = chunk.tokens[:cut], chunk.tokens[cut:]
     unit = portion[-2].word if portion else ""
@@ -119,19 +115,17 @@ def describe(
     is_person = _is_person(thing, kind)
     runs = [[token for token in unworn if token not in naming], *thing.looks, *thing.states]
 
-    relations, checked = [], []  # the triads keep every link, as it was said
-    for link in (*worn, *thing.links):
+    relations: list[Relation] = []
+    for link in (each for each in (*worn, *thing.links) if each.can_be_checked(thing)):
         lent = "" if link.kind == "has" else kind
-        landmarks = tuple(describe(each, source, tokens, denied, lent) for each in link.landmarks)
-        relations.append(Relation(link.words, link.kind, landmarks, link.negated))
-        if link.can_be_checked(thing):
-            checked.append(replace(relations[-1], words=link.wording, rank=rank))
-    first = max(thing.first, chunk.first - _MAX_WORDS // 3)
-    about = [i for i in range(first, min(thing.last, first + _MAX_WORDS)) if i not in denied]
-    is_denied = chunk.first in denied or not about  # the hat of "without a hat" is still a hat
+        landmarks = tuple(describe(each, source, lent) for each in link.landmarks)
+        is_or = link.is_alternative and bool(relations)
+        relations.append(Relation(link.wording, link.kind, landmarks, link.negated, rank, is_or))
     adjectives = [t.word for t in own + looks if t.tag == "ADJ" and t.word != "other"]
     only_name = len(name.split()) == len(join(chunk.tokens).split()) > 0
-    bare = only_name and not (places or relations or looks or v.PATTERNS & {*chunk.words[:-1]})
+    bare = only_name and not (
+        places or worn or thing.links or looks or v.PATTERNS & {*chunk.words[:-1]}
+    )
     span = (chunk.tokens[0].start, chunk.tokens[-1].end) if chunk.tokens else (0, 0)
     return Request(
         text=source[span[0] : span[1]],
@@ -139,20 +133,20 @@ def describe(
         head=head,
         name=name,
         subject=join(own + [t for t in looks if t.tag != "DET" and t.word != "one"]),
-        description=join(chunk.tokens if is_denied else (tokens[i] for i in about)),
+        description=join(chunk.tokens),
         plural=plural,
         bare=bare,
         count=count,
         places=places,
-        relations=tuple(checked),
-        triads=build_triads(head, adjectives, places, relations[len(worn) :]),
+        relations=tuple(relations),
+        triads=build_triads(head, adjectives, places, thing.links),
         every=plural or bare or not v.UNIVERSALS.isdisjoint(chunk.words),
         kind=kind,
         is_person=is_person,
         is_extreme=len(places) == 1 and any(map(is_superlative, chain(placing, *thing.places))),
         is_new=not v.NEW.isdisjoint(chunk.words[:2]),
         attributes=tuple(read_attributes(runs[:_MAX_WORDS], kind, is_person)),
-        exclusions=tuple(describe(x, source, tokens, set(), kind) for x in thing.excluded),
+        exclusions=tuple(describe(each, source, kind) for each in thing.excluded),
     )
 
 

@@ -41,7 +41,7 @@ def check_english(text: str) -> None:
 def _parse(tokens: list[Token], source: str, span: Span, like: str = "") -> Request:
     """Read these tokens of `source` by themselves. With no noun, they take the kind `like`."""
     reader, text = Reader(tokens, is_request=True), source[span[0] : span[1]]
-    found = describe(reader.subject, source, tokens, reader.denied, like)
+    found = describe(reader.subject, source, like)
     said = join(token for i, token in enumerate(tokens) if i not in reader.denied)
     bare = found.bare and said == found.subject
     return replace(found, text=text, span=span, description=said if tokens else text, bare=bare)
@@ -104,9 +104,11 @@ def find_phrases(caption: str) -> list[Request]:
         while target.owner:
             target = target.owner
         things = [target, *(thing for thing in things if thing is not target)]
-    phrases = [describe(thing, caption, tokens, reader.denied) for thing in things]
-    phrases = [replace(phrase, in_sentence=is_sentence) for phrase in phrases]
-    return [p if p.text else replace(p, text=caption, span=(0, len(caption))) for p in phrases]
+    phrases = [replace(describe(thing, caption), in_sentence=is_sentence) for thing in things]
+    if phrases and not phrases[0].text:
+        whole = (0, len(caption))
+        phrases[0] = replace(phrases[0], text=caption, span=whole, description=join(tokens))
+    return phrases
 
 
 def phrases_at(caption: str, spans: Iterable[Span]) -> list[Request]:

@@ -58,6 +58,7 @@ class Relation:
     landmarks: tuple["Request", ...]
     negated: bool = False  # "without a hat", "not holding a bat"
     rank: int = 1  # of "closest" and "farthest": 2 for "the second closest to the ball"
+    is_alternative: bool = False  # "or a cap": either this or the relation before it must hold
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Request:
     head: str  # "dog": the head noun's lemma, or "" if there is no noun
     name: str  # "sheep dog": the singular class name, without colours, sizes, counts or places
     subject: str  # "big brown sheep dogs": the target's own words, without counts or places
-    description: str  # all that the source says about the target, less any negated part
+    description: str  # a request's whole wording less any negated part; else the noun phrase
     plural: bool = False
     bare: bool = False  # only a class name, with no article, place or relation: "storage tank"
     is_request: bool = False  # the whole text asks for it; false in a caption or as a landmark

@@ -24,6 +24,7 @@ class Link:
     kind: RelationKind
     negated: bool
     landmarks: list["Thing"] = field(default_factory=list)
+    is_alternative: bool = False
 
     @property
     def wording(self) -> str:
@@ -58,11 +59,9 @@ class Link:
 
 @dataclass(slots=True)
 class Thing:
-    """Tokens `first` to `last`, exclusive, are all about this thing."""
+    """A noun phrase, and all that the text says of it."""
 
     chunk: Chunk
-    first: int
-    last: int
     owner: "Thing | None" = None
     depth: int = 0
     is_worn: bool = False  # or held, by its owner
@@ -71,6 +70,16 @@ class Thing:
     places: list[list[Token]] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     excluded: list["Thing"] = field(default_factory=list)  # "not on the left"
+
+    @property
+    def head(self) -> str:
+        """The head noun, or "" if the text names no class."""
+        head = self.chunk.head
+        if head == "glasses" and {"wine", "drinking", "beer", "shot", "water"} & {
+            *self.chunk.words
+        }:
+            return "glass"
+        return "" if head in ("one", "other", *v.INDEFINITES) else head
 
     @property
     def is_animate(self) -> bool:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from groundling.language import vocabulary as v
-from groundling.language.request import SELF, UNKNOWN, Place, Relation, Triad
+from groundling.language.request import SELF, UNKNOWN, Place, Triad
+from groundling.language.things import Link
 
 _ORDINAL_WORDS = {rank: word for word, rank in v.ORDINALS.items()}
 _BASE_SIZES = {form: forms.split()[0] for forms in v.COMPARED for form in forms.split()}
 
 
-def _relation_word(relation: Relation) -> str:
+def _relation_word(relation: Link) -> str:
     """One word for a relation, since the paper methods look each slot up in a vocabulary."""
     words = relation.words.split()
     if relation.negated and words[-1] != "from":  # "far from" says so itself
@@ -21,7 +22,7 @@ def _relation_word(relation: Relation) -> str:
 
 
 def build_triads(
-    head: str, adjectives: Sequence[str], places: Sequence[Place], relations: Sequence[Relation]
+    head: str, adjectives: Sequence[str], places: Sequence[Place], relations: Sequence[Link]
 ) -> tuple[Triad, ...]:
     """Relations come first, then places, then adjectives: the paper's order of preference."""
     target = head or UNKNOWN

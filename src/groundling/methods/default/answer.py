@@ -17,7 +17,7 @@ from groundling.methods.default import choice, conditions, instances, kinds, pla
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.learned import Learned
 from groundling.methods.default.query import Query, QueryReader
-from groundling.methods.default.verdicts import Answer, Verdict, judge
+from groundling.methods.default.verdicts import Answer, Verdict, either, judge
 from groundling.methods.default.weights import Cues, Weights, at, logits
 from groundling.methods.ranking import Sighting, sigmoid
 
@@ -44,7 +44,10 @@ class Answerer:
             cues = at(conditions.attribute_cues(self.candidates, attribute, *contrast), answer.ids)
             self._add_verdict(answer, request, is_target, attribute.words, attribute, cues)
         for relation in request.relations:
+            earlier = answer.verdicts.pop() if relation.is_alternative else None
             self._check_relation(answer, request, is_target, relation)
+            if earlier:  # "with a helmet or a cap"
+                answer.verdicts[-1] = either(earlier, answer.verdicts[-1])
         for exclusion in request.exclusions:
             excluded = self.answer(exclusion, is_target=False)
             chances = conditions.not_among(answer, exclusion, excluded, self.weights)

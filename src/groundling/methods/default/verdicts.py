@@ -32,6 +32,11 @@ def judge(
     return Verdict(text, 1 - chances if negated else chances, cues, negated, limit)
 
 
+def either(first: Verdict, second: Verdict) -> Verdict:
+    """One verdict for two conditions, of which one is enough."""
+    return Verdict(f"{first.text} or {second.text}", np.maximum(first.chances, second.chances))
+
+
 @dataclass
 class Answer:
     """K distinct boxes for one request."""
