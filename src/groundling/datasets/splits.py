@@ -32,6 +32,11 @@ def is_usual(split: str) -> bool:
     return split.lower() in _USUAL
 
 
+def named_split(name: str) -> str | None:
+    """The split that a name mentions among other words: "instances_val2017" gives "val"."""
+    return _parse(name)[0]
+
+
 def splits_by_path(paths: Iterable[str], *, file_names: bool = False) -> dict[str, str | None]:
     """Relative path -> the split that its folders put it in, or with `file_names` its own name.
 

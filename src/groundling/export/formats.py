@@ -87,21 +87,6 @@ def is_yolo_labels(path: str) -> bool:
     return bool(re.fullmatch(rf"({'|'.join(SPLITS)})/labels/[^/]+\.txt", path))
 
 
-def read_yolo(text: str, picture: Picture, names: Mapping[int, str]) -> list[tuple[str, Box]]:
-    """A label file's classes and xyxy pixel boxes."""
-    found = []
-    for line in filter(str.strip, text.splitlines()):
-        try:
-            number, x, y, width, height = map(float, line.split())
-            name = names[int(number)]
-        except (ValueError, KeyError, OverflowError):
-            raise GroundlingError(f"'{line[:60]}' is not a known class id and a box.") from None
-        x1, x2 = ((x + side * width / 2) * picture.width for side in (-1, 1))
-        y1, y2 = ((y + side * height / 2) * picture.height for side in (-1, 1))
-        found.append((name, (x1, y1, x2, y2)))
-    return found
-
-
 def voc(pictures: Pictures, classes: Names) -> Iterator[File]:
     stems: dict[str, list[str]] = {split: [] for split in SPLITS}
     for picture in pictures():

@@ -6,8 +6,9 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from groundling.boxes import Box, iou
+from groundling.datasets.truth import yolo
 from groundling.errors import GroundlingError
-from groundling.export.formats import is_yolo_labels, read_yolo, yolo_lines
+from groundling.export.formats import is_yolo_labels, yolo_lines
 from groundling.labelling.class_table import REJECTED
 from groundling.labelling.decisions import Editor
 from groundling.labelling.ownership import file_hash
@@ -53,7 +54,14 @@ def _take_in(records: Records, name: str, written: str | None, edited: str) -> N
         numbers = {name: classes.rows[id]["number"] for name, id in classes.live.items()}
         written = "".join(yolo_lines(picture, numbers))
     names = {row["number"]: classes.name(id) for id, row in classes.rows.items()}
-    before, after = (read_yolo(text, picture, names) for text in (written, edited))
+    width, height = picture.width, picture.height
+    before, after = (
+        [
+            (kind, (x1 * width, y1 * height, x2 * width, y2 * height))
+            for kind, (x1, y1, x2, y2) in yolo.parse(text, names)
+        ]
+        for text in (written, edited)
+    )
     editor = Editor(records.db, AUTHOR)
 
     def item_at(line: Line) -> Item | None:

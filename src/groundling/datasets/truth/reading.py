@@ -12,12 +12,14 @@ import numpy as np
 from groundling.datasets import locate, research
 from groundling.datasets.columns import Columns
 from groundling.datasets.example import Skipped
+from groundling.datasets.label_files import find_label_files
 from groundling.datasets.reading import nothing_found
 from groundling.datasets.rows import NO_FILE
 from groundling.datasets.splits import SplitChoice
 from groundling.datasets.stacks import Stacks
 from groundling.datasets.truth import activitynet, flickr30k, manifest, refcoco, youcook2
 from groundling.datasets.truth.benchmark import NO_BOXES, Benchmark, Case
+from groundling.datasets.truth.labels import as_benchmark, read_labels
 from groundling.errors import GroundlingError
 from groundling.media.clips import is_clip
 from groundling.media.text_files import os_errors
@@ -49,7 +51,7 @@ def read_benchmark(
             benchmark = _READERS[layout](path, split)
         else:
             choice = SplitChoice(path, split, ("val", "test"))
-            benchmark = _read_tables(path, choice, Columns(file_column, text_column))
+            benchmark = _read_photos(path, choice, Columns(file_column, text_column))
     if need_files:
         is_file = cache(os.path.isfile)
         cases, benchmark.cases = benchmark.cases, []
@@ -77,7 +79,7 @@ def true_candidates(data: str | PathLike, split: str | None = None) -> dict[str,
         if layout in _CANDIDATE_READERS:
             boxes = _CANDIDATE_READERS[layout](path, split)
         elif layout is None:
-            for case in _read_tables(path, SplitChoice(path, split, ()), Columns()).cases:
+            for case in _read_photos(path, SplitChoice(path, split, ()), Columns()).cases:
                 if not is_clip(case.example.source.path):
                     boxes[case.example.source.name] += [t.boxes for t in case.targets]
     joined = {name: np.concatenate([NO_BOXES, *found]) for name, found in boxes.items()}
@@ -86,7 +88,15 @@ def true_candidates(data: str | PathLike, split: str | None = None) -> dict[str,
     return {name: np.unique(found, axis=0) for name, found in joined.items() if len(found)}
 
 
-def _read_tables(path: Path, choice: SplitChoice, columns: Columns) -> Benchmark:
+def _read_photos(path: Path, choice: SplitChoice, columns: Columns) -> Benchmark:
+    """The chosen part of DATA's manifests, or else of its COCO, YOLO or VOC labels."""
+    name, files = path.resolve().name if path.is_dir() else path.stem, find_label_files(path)
+    if files and files.format != "manifest":
+        return as_benchmark(read_labels(path, files, choice), name, choice.name)
+    return _read_tables(path, name, choice, columns)
+
+
+def _read_tables(path: Path, name: str, choice: SplitChoice, columns: Columns) -> Benchmark:
     """The chosen part of DATA's manifests."""
     tables = _tables(path, choice.asked, columns)
     parts = choice.narrow({table.part for table in tables})
@@ -94,7 +104,6 @@ def _read_tables(path: Path, choice: SplitChoice, columns: Columns) -> Benchmark
     rows = (row for table in tables for row in table.examples(columns, need_text=True))
     kept = frozenset(choice.choose({row[0].split for row in rows if not isinstance(row, Skipped)}))
 
-    name = path.resolve().name if path.is_dir() else path.stem
     benchmark, stacks = Benchmark(name, choice.name, "manifest", []), Stacks()
     for table in tables:
         part = manifest.read(replace(table, only=kept), name, choice.name, columns)
@@ -116,7 +125,9 @@ def _tables(path: Path, split: str | None, columns: Columns) -> list[locate.Tabl
         return [table]
     if tables := locate.tables_under(path, split, columns, needed=True):
         return tables
-    raise GroundlingError(f'{path} is no known dataset, and has no manifest with "truth".')
+    raise GroundlingError(
+        f'{path} has no manifest with "truth", and no COCO, YOLO or VOC labels.'
+    )
 
 
 def _by_page(case: Case, stacks: Stacks) -> list[Case]:
