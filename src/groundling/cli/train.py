@@ -21,6 +21,13 @@ Features = Annotated[
 def train(
     data: options.Data,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    boxes: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="RUN_OR_LABELS",
+            help="Learn from a reviewed run, a manifest, or COCO, YOLO or VOC labels too.",
+        ),
+    ] = None,
     method: Annotated[
         str, typer.Option(help="default, dtmr, dtmr-kd, icr, grounder, dvsa, or one of your own.")
     ] = "default",
@@ -51,12 +58,13 @@ def train(
         str | None, typer.Option(metavar="ADDRESS", help='Encode on a Ray cluster, or "local".')
     ] = None,
 ) -> None:
-    """Learn from photos or clips and their texts, with no boxes."""
+    """Learn from photos or clips and their texts, or from a few boxes."""
     from groundling.research.protocols import train
 
     train(
         data,
         out,
+        boxes=boxes,
         method=method,
         preset=preset,
         start=start,

@@ -7,7 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
+from groundling.datasets import research
 from groundling.datasets.folders import walk
+from groundling.datasets.splits import named_split
 from groundling.errors import GroundlingError
 from groundling.media.text_files import open_text
 
@@ -44,6 +46,16 @@ def find_label_files(path: Path, only: Format | None = None) -> LabelFiles | Non
                 found.setdefault(format, []).extend(files)
     formats = [only] if only else get_args(Format)
     return next((LabelFiles(each, found[each]) for each in formats if each in found), None)
+
+
+def boxes_to_train_on(data: Path) -> Path | None:
+    """What `--boxes` could name in DATA. A manifest of a test part is not for training."""
+    if research.recognise(data, False) or not (files := find_label_files(data)):
+        return None
+    if files.format != "manifest" or data.is_file():
+        return data
+    steps = {path: path.relative_to(data).with_suffix("").parts for path in files.paths}
+    return next((x for x in steps if not {"val", "test"} & set(map(named_split, steps[x]))), None)
 
 
 def _with_suffix(names: Iterable[str], suffix: str) -> list[str]:

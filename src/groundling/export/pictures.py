@@ -62,6 +62,7 @@ class Picture:
     id: int = 0  # in its run, from 1
     position: int = 0  # in the order of review, from 0
     is_done: bool = False  # a person accepted it as complete
+    doubt: float = 0.0  # the model's, summed over the classes; a stored run does not give it
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Picture":

@@ -93,6 +93,16 @@ def sought(db: Db) -> dict[str, str]:
     return dict(db.execute("select text, name from requests where is_sought order by class, rowid"))
 
 
+def texts_by_class(db: Db) -> dict[str, list[str]]:
+    """Each live class's name -> what is asked for it, which is nothing if a person made it."""
+    table = ClassTable(db)
+    texts: dict[str, list[str]] = {name: [] for name in table.live}
+    for text, id in db.execute("select text, class from requests where is_sought order by rowid"):
+        if table.is_live(id):
+            texts[table.name(id)].append(text)
+    return texts
+
+
 def dropped(db: Db) -> set[tuple[str, str]]:
     """The pairs of `sought` whose class a review dropped."""
     table = ClassTable(db)

@@ -71,6 +71,7 @@ class Collection:
                         id = add_picture(db, picture)
                         _share_decisions(db, id, picture)
                         self._claim(row, id)
+                    update(db, "pictures", id, {"given_split": picture.split or None})
                     suggest(id, picture)
 
     def absent(self) -> list[int]:
@@ -111,7 +112,12 @@ def add_picture(db: Db, picture: Picture) -> int:
 def settle(db: Db) -> None:
     """Once pictures have come or gone: give the new ones a split, and put all in order."""
     assign_splits(db)
-    order = db.execute("select id from pictures order by certainty, id").fetchall()
+    put_in_order(db, "certainty")
+
+
+def put_in_order(db: Db, by: str) -> None:
+    """`by` is SQL over the table of pictures."""
+    order = db.execute(f"select id from pictures order by {by}, id").fetchall()
     query = "update pictures set position = ?1 where id = ?2 and position != ?1"
     db.executemany(query, ((position, id) for position, (id,) in enumerate(order)))
 

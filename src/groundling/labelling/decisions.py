@@ -71,13 +71,14 @@ class Editor(Action):
 
     def accept_picture(self, picture: int) -> str:
         """Accept its undecided boxes, and vouch that no other thing of any class is in it."""
-        source, classes = picture_row(self.db, picture)["source"], ClassTable(self.db)
+        stored, classes = picture_row(self.db, picture), ClassTable(self.db)
+        self.check({"revision": stored["suggested_at"], "author": None})  # a box may have gone
         for row in self.db.execute("select * from boxes where picture = ?", [picture]).fetchall():
             self.check(row)
             if row["verdict"] == UNDECIDED and classes.is_live(row["class"]):
                 self._set(row, "accept")
         self.put("pictures", picture, {"is_done": 1, "checked_to": max(classes.rows, default=0)})
-        return f"Accept {source}"
+        return f"Accept {stored['source']}"
 
     def reopen(self, picture: int) -> str:
         source = picture_row(self.db, picture)["source"]

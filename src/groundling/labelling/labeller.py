@@ -18,7 +18,7 @@ from groundling.export.pictures import Label, Picture, portable_image
 from groundling.labelling.classes import Question
 from groundling.labelling.copies import frame_fingerprint, original_bytes, photo_fingerprint
 from groundling.labelling.rivals import distinct, without_rivals
-from groundling.labelling.rule import as_labels, choose_boxes
+from groundling.labelling.rule import as_labels, choose_boxes, doubt
 from groundling.media.clips import is_clip
 from groundling.media.text_files import os_errors
 from groundling.model import Model
@@ -48,7 +48,7 @@ class Answer:
     images: list[bytes] = field(default_factory=list)  # a file of each picture, for the run to keep
 
 
-class _ReadOnlyCache(FeatureCache):
+class ReadOnlyCache(FeatureCache):
     """Features that training left are used. A collection's own would fill the disk."""
 
     def put(self, key: str, arrays: Arrays) -> None:
@@ -59,7 +59,7 @@ def labelling_model(stored: StoredModel, runtime: str | None) -> Model:
     # No photo is seen twice, so only the batch in hand is remembered, and memory stays flat.
     chosen = choose_runtime(runtime)
     memory = chosen.batch_size * REMEMBERED_BYTES
-    return Model(stored, Encoder(stored.backbones, chosen, _ReadOnlyCache(), memory))
+    return Model(stored, Encoder(stored.backbones, chosen, ReadOnlyCache(), memory))
 
 
 class Labeller:
@@ -116,8 +116,9 @@ class Labeller:
                 member=job.source.member,
                 time=frame.time,
                 frame=frame.index,
+                doubt=round(len(unfound) + sum(map(doubt, ranked)), 4),
             )
-            for frame, labels in zip(frames, kept, strict=True)
+            for frame, labels, ranked in zip(frames, kept, rankings, strict=True)
         ]
 
 

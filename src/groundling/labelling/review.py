@@ -5,20 +5,26 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from groundling.errors import GroundlingError
 from groundling.export.pictures import Picture
-from groundling.labelling import version1
+from groundling.labelling.acceptance import Acceptance, recent_acceptance
 from groundling.labelling.class_table import KEPT, REJECTED, UNDECIDED, ClassCounts, ClassTable
 from groundling.labelling.decisions import Editor
 from groundling.labelling.history import Conflict, Step, next_step, take_step
 from groundling.labelling.options import Options
 from groundling.labelling.publishing import export
 from groundling.labelling.records import Decision, Item, Records, picture_row
-from groundling.labelling.store import Store, no_run, one, working_in
+from groundling.labelling.store import one, taught_folder
+from groundling.labelling.version1 import open_store
+from groundling.progress import Progress as Listener
+from groundling.progress import reported_to
 
-__all__ = ["Conflict", "Decision", "Item", "Progress", "Review", "Step"]
+if TYPE_CHECKING:
+    from groundling.labelling.teaching import Lesson
+
+__all__ = ["Acceptance", "Conflict", "Decision", "Item", "Progress", "Review", "Step"]
 
 Only = Literal["all", "undecided", "empty", "unfound"]
 State = Literal["all", "undecided", "accepted", "rejected"]
@@ -49,6 +55,9 @@ class Progress:
     classes: list[ClassCounts]
     undo: str | None  # what `undo()` would take back
     redo: str | None
+    acceptance: Acceptance  # of the model's recent suggestions
+    model: str | None  # the folder of the taught model, once there is one
+    is_teaching: bool  # a Teach is at work, or was cut short
 
 
 class Past(NamedTuple):
@@ -91,10 +100,19 @@ class Review:
 
     def progress(self) -> Progress:
         with self._store.reading() as db:
-            ((revision, pictures, done),) = db.execute("select revision, pictures, done from run")
+            run = db.execute("select * from run").fetchone()
             undo, redo = (next_step(db, self.author, undo) for undo in (True, False))
-            steps = (undo and undo["description"], redo and redo["description"])
-            return Progress(revision, pictures, done, ClassTable(db).counts(), *steps)
+            return Progress(
+                run["revision"],
+                run["pictures"],
+                run["done"],
+                ClassTable(db).counts(),
+                undo and undo["description"],
+                redo and redo["description"],
+                recent_acceptance(db),
+                str(taught_folder(self.folder)) if run["taught_at"] else None,
+                bool(run["is_teaching"]),
+            )
 
     def page(
         self,
@@ -220,6 +238,17 @@ class Review:
     def restore_class(self, name: str) -> None:
         self._change(lambda editor: editor.drop_class(name, False))
 
+    def teach(self, *, runtime: str | None = None, on_progress: Listener | None = None) -> "Lesson":
+        """Train on the decisions so far, and label the pictures that are not accepted again.
+
+        The most useful ones then come first. `on_progress` is called with a step's name, how many
+        of its parts are done, and their number.
+        """
+        from groundling.labelling.teaching import teach
+
+        with reported_to(on_progress):
+            return teach(self._store, runtime)
+
     # History and export
 
     def undo(self, id: str | None = None) -> Item | Step | None:
@@ -272,18 +301,6 @@ class Review:
         if isinstance(step, Conflict):
             raise step
         return step
-
-
-def open_store(folder: Path) -> Store:
-    """The finished run in `folder`, upgraded if an earlier release wrote it."""
-    store = Store(folder)
-    if version1.needs_upgrade(store):
-        with working_in(folder):
-            version1.upgrade(store)
-    with store.reading() as db:
-        if not one(db, "select pictures from run"):
-            raise no_run(folder)
-    return store
 
 
 def _choose(choices: dict, name: str) -> Any:

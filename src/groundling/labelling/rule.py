@@ -63,6 +63,12 @@ def _suspects(boxes: np.ndarray, scores: np.ndarray, stated_count: int | None) -
     return overlaps_better | is_small | is_extra
 
 
+def doubt(ranking: Ranking) -> float:
+    """From 0 to 1: how unsure the model is of one class here, however many there are of it."""
+    scores = ranking.scores
+    return float((scores * (1 - scores)).sum() / (1 + scores.sum()))
+
+
 def as_labels(
     name: str, ranking: Ranking, is_kept: np.ndarray, size: tuple[int, int]
 ) -> list[Label]:

@@ -1,6 +1,5 @@
 """One labelling run, from a dataset's path to a folder of labels."""
 
-import hashlib
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -27,6 +26,7 @@ from groundling.labelling.copies import Copies
 from groundling.labelling.hand_edits import take_in_edits
 from groundling.labelling.journal import Journal
 from groundling.labelling.labeller import Answer, Job, Labeller, labelling_model
+from groundling.labelling.models import model_for_run, model_hash
 from groundling.labelling.options import Options
 from groundling.labelling.ownership import has_exports, open_ledger
 from groundling.labelling.plan import Plan, job_on_copy
@@ -134,7 +134,7 @@ def label(
                 pass
         with open_ledger(out) as ledger:
             take_in_edits(store, out, ledger)
-            run = _Run(store, plan, model, options, ray)
+            run = _Run(store, plan, model_for_run(store, model, reset), options, ray)
             run.choose_classes(keeps_earlier=bool(earlier.data) and not earlier.classes)
             found = run.label_data(scratch)
             if not len(found):
@@ -323,8 +323,5 @@ def _add_to_plan(plan: Plan, dataset: Dataset, data: Path) -> None:
 
 def _settings(model: Model, threshold: float | None) -> str:
     """A hash of all that decides every answer."""
-    stored = model.stored
-    weights = {k: hashlib.sha256(v.tobytes()).hexdigest() for k, v in stored.weights.items()}
-    described = stored.method, stored.settings, stored.facts, sorted(weights.items())
     release = version("groundling"), FORMAT_VERSION
-    return digest(release, ascii(described), model.encoder.identity, threshold)
+    return digest(release, model_hash(model.stored), model.encoder.identity, threshold)

@@ -4,7 +4,9 @@ create table run (  -- one row
     revision integer not null default 0,  -- rises with every transaction that writes
     options text not null default '{}',
     pictures integer not null default 0,
-    done integer not null default 0
+    done integer not null default 0,
+    taught_at integer not null default 0,  -- the revision from which models/taught labels, or 0
+    is_teaching integer not null default 0  -- a Teach has begun, and has not finished
 );
 insert into run default values;
 
@@ -32,11 +34,13 @@ create table pictures (
     copy text not null,  -- its file in pictures/
     group_name text not null,
     split text,
+    given_split text,  -- the data's own, where it has parts
     file text not null,
     stem text not null unique,
     about text not null,  -- the fields of a Picture that no query needs
     asked text not null default '',  -- a hash of the model and classes that last labelled it
     unfound text not null default '[]',
+    suggested_at integer not null default 0,  -- the revision at which it last lost a suggestion
     is_empty integer not null default 0,
     certainty real not null default 1,
     position integer not null,  -- from 0, least certain first
@@ -77,6 +81,7 @@ create table boxes (
 create index boxes_by_picture on boxes (picture);
 create index boxes_by_score on boxes (score);
 create index boxes_undecided on boxes (score) where verdict = 'undecided';
+create index boxes_decided on boxes (revision) where verdict != 'undecided';
 create index boxes_by_class on boxes (class, verdict, score);
 
 create table actions (

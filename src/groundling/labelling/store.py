@@ -107,6 +107,15 @@ class Store:
         return GroundlingError(f"{self.path} is damaged or missing. {remedy}")
 
 
+def start_folder(run: Path) -> Path:
+    """Every Teach starts from this copy, so a decision that is taken back leaves no trace."""
+    return run / PRIVATE / "models" / "start"
+
+
+def taught_folder(run: Path) -> Path:
+    return run / PRIVATE / "models" / "taught"
+
+
 def connect(path: Path | str) -> Db:
     """With rows by column name, and no transaction but those that the caller begins."""
     db = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)

@@ -64,6 +64,8 @@ class Suggester:
             "certainty": answer.certainty,
             "is_done": is_done,
         }
+        if stale:
+            facts["suggested_at"] = self.stamp["revision"]
         update(self.db, "pictures", id, facts)
 
     def _repeats(self, labels: Sequence[Label], decided: Sequence[sqlite3.Row]) -> np.ndarray:

@@ -19,7 +19,17 @@ from groundling.labelling.collection import add_picture, settle
 from groundling.labelling.copies import Copies, frame_fingerprint, original_bytes
 from groundling.labelling.ownership import file_hash, old_ledger
 from groundling.labelling.records import as_stored
-from groundling.labelling.store import PRIVATE, Db, Store, insert, one, too_new, update
+from groundling.labelling.store import (
+    PRIVATE,
+    Db,
+    Store,
+    insert,
+    no_run,
+    one,
+    too_new,
+    update,
+    working_in,
+)
 from groundling.media.photos import open_photo
 from groundling.progress import say, track
 
@@ -29,6 +39,18 @@ AUTHOR = "version 1"
 
 # One entry of decisions.json, by which those before a cut can still be read.
 _DECISION = re.compile(r'"([0-9a-f]{32})": (\["\w+", (?:null|\[\[[^]]*\], [^]]*\])\])')
+
+
+def open_store(folder: Path) -> Store:
+    """The finished run in `folder`, upgraded if an earlier release wrote it."""
+    store = Store(folder)
+    if needs_upgrade(store):
+        with working_in(folder):
+            upgrade(store)
+    with store.reading() as db:
+        if not one(db, "select pictures from run"):
+            raise no_run(folder)
+    return store
 
 
 def needs_upgrade(store: Store) -> bool:

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from groundling.datasets.label_files import boxes_to_train_on
 from groundling.errors import GroundlingError
 from groundling.methods import method_class
 from groundling.methods.parts.regions import RegionMethod
 from groundling.methods.parts.supplied import Features, open_features
 from groundling.model import Model
+from groundling.progress import say
 from groundling.training import run
 from groundling.training.plan import Protocol
 
@@ -20,6 +23,7 @@ def train(
     data: str | PathLike,
     out: str | PathLike,
     *,
+    boxes: str | PathLike | None = None,
     method: str = "default",
     candidates: str | Mapping[str, np.ndarray] | None = "detected",
     choose_by_accuracy: str | PathLike | None = None,
@@ -28,6 +32,9 @@ def train(
     **options: Any,
 ) -> Model:
     """Learn from photos or clips and their texts, write the model to `out`, and return it.
+
+    `boxes` is a reviewed labelling run, a manifest with `truth`, or COCO, YOLO or VOC labels. With
+    it, `data` needs no captions.
 
     `options` are those of `groundling.training.run.train`: start, teacher, preset, settings, seed,
     text_column, file_column, backbones, runtime and ray. After a kill, the same call goes on where
@@ -57,8 +64,17 @@ def train(
     protocol = Protocol(name, features=supplied)
     if choose_by_accuracy is not None:
         protocol = _by_accuracy(protocol, choose_by_accuracy, given, supplied)
+    texts: str | PathLike | None = data
+    if boxes is not None:
+        from groundling.labelling.boxed import has_captions, read_boxes
+
+        options["boxed"] = read_boxes(boxes, data, split, options.get("classes"))
+        columns = options.get("text_column") or options.get("file_column")
+        texts = data if columns or has_captions(data) else None
+    elif name == "detected" and (unused := boxes_to_train_on(Path(data))):
+        say(f"{unused} holds boxes, which are not used. To learn from them, add --boxes {unused}")
     return run.train(
-        data, out, method=method, split=split, candidates=given, protocol=protocol, **options
+        texts, out, method=method, split=split, candidates=given, protocol=protocol, **options
     )
 
 

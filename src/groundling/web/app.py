@@ -58,7 +58,7 @@ def make_app(model: Model, run: Path | None = None) -> App:
         Route("/review", lambda _: FileResponse(STATIC / "review.html")),
         Route("/page/settings", lambda _: JSONResponse(settings)),
         *uploads,
-        *review_routes(run),
+        *review_routes(run, model.encoder.runtime.name),
         Mount("/examples", StaticFiles(directory=EXAMPLE_PHOTOS)),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]

@@ -16,6 +16,7 @@ from groundling.boxes import Box
 from groundling.export.formats import FORMATS
 from groundling.labelling.review import Item, Review, Step
 from groundling.web.photos import preview
+from groundling.web.teaching import BackgroundTeach
 
 MAX_BODY_BYTES = 2**20
 MAX_FULL_SIDE = 8192  # a larger picture is sent scaled down, since browsers choke on it
@@ -41,10 +42,11 @@ _ACTIONS: dict[str, dict[str, type]] = {
 }
 
 
-def review_routes(run: Path | None) -> list[Route]:
+def review_routes(run: Path | None, runtime: str) -> list[Route]:
     if run is None:
         return [Route("/page/review", lambda _: JSONResponse(None))]
     review = Review(run)
+    teach = BackgroundTeach(review, runtime)
 
     def as_tab(request: Request) -> Review:
         """Each tab has its own undo, and says which revision of the run it has seen."""
@@ -52,7 +54,8 @@ def review_routes(run: Path | None) -> list[Route]:
         return Review(run, author=f"page {tab}", seen=_number(request, "seen"))
 
     def progress(request: Request) -> Response:
-        return JSONResponse(asdict(as_tab(request).progress()) | {"formats": list(FORMATS)})
+        more = {"formats": list(FORMATS), "teach": teach.status}  # first, so the run is no older
+        return JSONResponse(asdict(as_tab(request).progress()) | more)
 
     def next_picture(request: Request) -> Response:
         only: Any = request.query_params.get("only", "all")
@@ -85,6 +88,14 @@ def review_routes(run: Path | None) -> list[Route]:
     def crop(request: Request) -> Response:
         return Response(_crop(review.item(request.path_params["id"])), media_type="image/jpeg")
 
+    def start_teach(request: Request) -> Response:
+        teach.start()
+        return JSONResponse(None)
+
+    def stop_teach(request: Request) -> Response:
+        teach.stop()
+        return JSONResponse(None)
+
     async def act(request: Request) -> Response:
         action = request.path_params["action"]
         arguments = await _arguments(request, action)
@@ -102,6 +113,8 @@ def review_routes(run: Path | None) -> list[Route]:
         Route("/page/review/pictures/{id:int}/image", image),
         Route("/page/review/boxes", boxes),
         Route("/page/review/boxes/{id}/crop", crop),
+        Route("/page/review/teach", start_teach, methods=["POST"]),
+        Route("/page/review/stop_teach", stop_teach, methods=["POST"]),
         Route("/page/review/{action}", act, methods=["POST"]),
     ]
 

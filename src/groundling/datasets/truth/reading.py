@@ -40,17 +40,18 @@ def read_benchmark(
     text_column: str | None = None,
     file_column: str | None = None,
     need_files: bool = True,
+    default: tuple[str, ...] = ("val", "test"),
 ) -> Benchmark:
-    """Read texts with their true boxes. The default split is val, or else test.
+    """Read texts with their true boxes. Without `split`, the first of `default` that there is.
 
     `need_files=False` counts no case as missing, for those who bring released features instead.
     """
     path = Path(data)
     with os_errors(path):
         if layout := research.recognise(path, need_files):
-            benchmark = _READERS[layout](path, split)
+            benchmark = _READERS[layout](path, split or ("train" if "train" in default else None))
         else:
-            choice = SplitChoice(path, split, ("val", "test"))
+            choice = SplitChoice(path, split, default)
             benchmark = _read_photos(path, choice, Columns(file_column, text_column))
     if need_files:
         is_file = cache(os.path.isfile)
@@ -125,9 +126,7 @@ def _tables(path: Path, split: str | None, columns: Columns) -> list[locate.Tabl
         return [table]
     if tables := locate.tables_under(path, split, columns, needed=True):
         return tables
-    raise GroundlingError(
-        f'{path} has no manifest with "truth", and no COCO, YOLO or VOC labels.'
-    )
+    raise GroundlingError(f'{path} has no manifest with "truth", and no COCO, YOLO or VOC labels.')
 
 
 def _by_page(case: Case, stacks: Stacks) -> list[Case]:

@@ -4,6 +4,7 @@ import { byId, say, sayError } from "./common.js";
 import * as editor from "./review/editor.js";
 import * as grid from "./review/grid.js";
 import { command, counted, follow, get, liveClasses, once, post, run } from "./review/session.js";
+import * as teach from "./review/teach.js";
 
 const VIEWS = { editor, grid };
 let view = "editor";
@@ -32,6 +33,7 @@ function showToolbar() {
   for (const id of ["undo", "redo"]) {
     Object.assign(byId(id), { disabled: !run[id], title: run[id] ?? "" });
   }
+  teach.show();
 }
 
 function showView(name) {
@@ -87,6 +89,7 @@ function setUp({ formats }) {
   for (const id of ["undo", "redo"]) byId(id).onclick = () => command(() => travel(id));
   for (const name in VIEWS) byId(`show-${name}`).onclick = () => command(() => switchTo(name));
   editor.setUp(refresh);
+  teach.setUp(refresh);
   grid.setUp(refresh, (picture, box) => {
     showView("editor");
     return editor.open(picture, box);

@@ -51,16 +51,18 @@ export function command(work) {
   return queue;
 }
 
-/** Call `reload` after a failure, and whenever another tab or program has changed the run. */
+/** Call `reload` after a failure, and whenever Teach or another tab or program has news. */
 export function follow(reload, mayReload) {
   recover = reload;
   let isLost = false;
   const check = async () => {
     try {
-      const { revision } = await get("");
+      const { revision, teach } = await get("");
+      const hasNews = revision !== run.revision
+        || JSON.stringify(teach) !== JSON.stringify(run.teach);
       if (isLost) say("The server is back.");
       isLost = false;
-      if (revision !== run.revision && !waiting && mayReload()) {
+      if (hasNews && !waiting && mayReload()) {
         queue = queue.then(reload).catch(sayError);
       }
     } catch (error) {
