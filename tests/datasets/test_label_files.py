@@ -70,7 +70,8 @@ LAYOUTS = {
     "yolo from ultralytics": (
         "data.yaml",
         {
-            "data.yaml": "path: /gone\ntrain: images/train\nval: images/val\nnames:\n 0: cat\n 1: dog",
+            "data.yaml": "path: /gone\ntrain: images/train\nval: images/val\n"
+            "names:\n 0: cat\n 1: dog",
             **dict.fromkeys(["images/val/a.jpg", "images/train/b.jpg"]),
             **dict.fromkeys(["labels/val/a.txt", "labels/train/b.txt"], LINES),
         },

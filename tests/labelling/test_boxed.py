@@ -110,4 +110,5 @@ def test_train_takes_boxes_only_when_asked_with_or_without_captions(tmp_path, ti
     capsys.readouterr()
     assert record(data) == (0, True)
     assert f"add --boxes {data}" in capsys.readouterr().err
-    assert groundling.evaluate(data, tmp_path / "m", runtime="torch").as_dict()["queries"] == 1
+    (outcome,) = groundling.evaluate(data, tmp_path / "m", runtime="torch").outcomes
+    assert outcome.case.targets[0].boxes.tolist() == [list(SHIP)]

@@ -87,6 +87,9 @@ def test_teach_shows_in_two_tabs_and_survives_a_killed_server(page, review, serv
     expect(page.locator("#teach-news")).to_contain_text("labelled 2 pictures again")
     expect(page.locator("#acceptance")).to_contain_text("Before Teach")
     assert decisions(review) == before
+    was_first = page.locator("#position").inner_text() == "1 of 5"
+    page.keyboard.press("n")
+    expect(page.locator("#position")).to_have_text("2 of 5" if was_first else "1 of 5")
     page.keyboard.press("a")
     expect(page.locator("#acceptance")).to_contain_text("Since Teach: 1 of 1 suggestion accepted")
     server.terminate()

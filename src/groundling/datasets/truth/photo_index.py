@@ -4,6 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from groundling.datasets.example import Source, printable
@@ -37,7 +39,7 @@ class PhotoIndex:
 
         def likeness(source: Source) -> tuple[int, ...]:
             *steps, own_name = _steps(source.name)
-            tail = len(os.path.commonprefix([steps[::-1], folders[::-1]]))
+            tail = sum(takewhile(bool, map(eq, steps[::-1], folders[::-1])))
             extra = len(around ^ set(steps))
             return tail, own_name == name, fits(source), len(around & set(steps)), -extra
 

@@ -13,6 +13,7 @@ const WORDS = {
 };
 
 let picture, image, selected;
+let isReordered = false;
 let draft = null; // a box that is being dragged or saved, and the id of the one that it replaces
 let ahead = {}; // the image that will probably be wanted next
 
@@ -60,8 +61,16 @@ export async function load() {
   await (id ? open(id).catch(first) : first());
 }
 
+/** After Teach has put the pictures in a new order, the next undecided one is the first. */
+export function startOver() {
+  isReordered = true;
+}
+
 async function go(only, backwards = false) {
-  const id = await get("/next", { after: picture.id, only, backwards });
+  const first = isReordered && only === "undecided" && await get("/next", { only });
+  isReordered = false;
+  const isOther = first && first !== picture.id;
+  const id = isOther ? first : await get("/next", { after: picture.id, only, backwards });
   if (id) await open(id);
   else if (only !== "undecided") say("There is no other such picture.");
   else if (picture.is_done) say("Every picture is accepted. Export the labels.");

@@ -1,6 +1,7 @@
 // The Teach button, its progress, and how often the model's recent suggestions were accepted.
 
 import { byId } from "../common.js";
+import { startOver } from "./editor.js";
 import { counted, once, post, run } from "./session.js";
 
 const amount = (number, one, many) => `${counted(number)} ${number === 1 ? one : many}`;
@@ -15,7 +16,8 @@ function news({ state, ...status }) {
   if (state !== "finished") return "";
   const skipped = status.skipped ? ` ${counted(status.skipped)} could not be read.` : "";
   return `Learned from ${amount(status.boxes, "box", "boxes")}, and labelled `
-    + `${amount(status.relabelled, "picture", "pictures")} again.${skipped}`;
+    + `${amount(status.relabelled, "picture", "pictures")} again.${skipped}`
+    + " N goes to the most useful.";
 }
 
 function acceptance({ suggested, accepted, drawn, is_since_teach }) {
@@ -29,6 +31,7 @@ function acceptance({ suggested, accepted, drawn, is_since_teach }) {
 export function show() {
   const { state, done, total } = run.teach;
   const bar = byId("teach-progress");
+  if (byId("teach").disabled && state !== "running") startOver();
   byId("teach").disabled = state === "running";
   byId("stop-teach").hidden = bar.hidden = state !== "running";
   if (total) Object.assign(bar, { max: total, value: done });
