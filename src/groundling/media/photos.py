@@ -222,6 +222,8 @@ class _EncodedPhoto(Photo):
                 image = sensor_to_rgb(*split_alpha(png_decode(self._bytes)))
             image.load()
             image = upright(image_to_rgb(image), self._orientation)
+        if image.format == "WEBP":  # whose reader needs its `info` on every later use
+            image = image.copy()
         image.info = {}
         return image
 
