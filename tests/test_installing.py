@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -33,8 +34,11 @@ def test_an_installed_copy_finds_things(source, photos, tmp_path):
         files = (file for file in (root / "groundling").rglob("*") if file.is_file())
         return {file.relative_to(root) for file in files if file.suffix not in (".py", ".pyc")}
 
-    assert data_files(site) == data_files(REPOSITORY / "src")
+    page = (REPOSITORY / "src/groundling/web/static/examples.js").read_text()
+    examples = {Path("groundling/examples", name) for name in re.findall(r'"(\S+\.jpg)"', page)}
+    assert data_files(site) == data_files(REPOSITORY / "src") | examples
     away = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
-    assert str(site) in python("-c", "import groundling; print(groundling.__file__)", **away)
+    where = "from groundling.web import app; print(app.EXAMPLE_PHOTOS)"
+    assert str(site) in python("-c", where, **away)
     found = python("-m", "groundling", "find", photos / "soccer.jpg", "the ball", "--json", **away)
     assert json.loads(found)["box"] == pytest.approx([484, 353, 534, 396], abs=8)

@@ -8,13 +8,15 @@ import shutil
 import time
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import platformdirs
 from cachetools.func import ttl_cache
+
+from groundling.errors import GroundlingError
 
 # A draft is named ".draft-<machine>-<process id>-<random>". The first release's had only the last.
 DRAFT = re.compile(r"\.draft-(?:(?P<machine>[0-9a-f]{8})-(?P<process>\d{1,9})-)?[0-9a-f]{32}\b")
@@ -44,7 +46,7 @@ def atomic(destination: Path, durable: bool = True) -> Iterator[Path]:
             if durable and file.is_file() and os.access(file, os.W_OK):
                 with file.open("r+b") as written:
                     os.fsync(written.fileno())
-        _replace(draft, destination)
+        move(draft, destination)
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
@@ -84,14 +86,24 @@ def _machine() -> str:
     return f"{zlib.crc32(ascii([platform.node(), namespace]).encode()):08x}"
 
 
-def _replace(draft: Path, destination: Path) -> None:
+def move(source: Path, destination: Path) -> None:
     """Windows refuses while a reader or a virus scanner has either open, which is seldom long."""
-    for pause in RETRY_PAUSES:
-        with suppress(PermissionError):
-            draft.replace(destination)
-            return
+    for pause in (0, *RETRY_PAUSES):
         time.sleep(pause)
-    draft.replace(destination)
+        with suppress(PermissionError):
+            source.replace(destination)
+            return
+    raise PermissionError(
+        f"Cannot replace {destination}: it is open in another program, or is not yours to change."
+    )
+
+
+def check_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
+    """Only our own earlier output may be overwritten: a slip must not cost a photo or a table."""
+    if path.is_dir():
+        raise GroundlingError(f"{path} is a folder. Name a file to write.")
+    if path.is_file() and path.stat().st_size and not is_ours(path):
+        raise GroundlingError(f"That would overwrite {path}. Choose another name, or delete it.")
 
 
 def _remove(draft: Path) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
@@ -16,7 +17,7 @@ from safetensors.numpy import load_file, save
 from groundling.backbones.cache import Arrays
 from groundling.backbones.checkpoints import Backbones, Checkpoint, locate
 from groundling.errors import GroundlingError
-from groundling.files import atomic
+from groundling.files import atomic, move
 from groundling.migrations import from_format_1
 
 FORMAT = "groundling-model"
@@ -116,10 +117,22 @@ def write_model(model: StoredModel, folder: Path, pages: dict[str, str] | None =
                 (draft / name).unlink(missing_ok=True)  # never write through a link
                 (draft / name).write_bytes(content)
             if folder.exists():
-                folder.rename(_previous(folder))
+                _make_way(folder, draft)
     finally:
         _recover(folder)
     shutil.rmtree(_previous(folder), ignore_errors=True)
+
+
+def _make_way(folder: Path, draft: Path) -> None:
+    """Move the earlier model aside. Windows refuses while one of its files is open."""
+    try:
+        move(folder, _previous(folder))
+    except PermissionError:
+        spare = folder.with_name(f"{folder.name}-{time.strftime('%Y%m%d-%H%M%S')}")
+        move(draft, spare)
+        raise GroundlingError(
+            f"Cannot replace {folder}: another program has it open. The new model is in {spare}."
+        ) from None
 
 
 def _previous(folder: Path) -> Path:

@@ -26,6 +26,8 @@ def test_there_is_a_model_for_each_group_of_cores_or_gpu(monkeypatch):
     ray = cluster_of({}, {"CPU": 5}, {"CPU": 16, "GPU": 2})
     assert _pool(ray, cpu) == (10, 2, 0)
     assert _pool(ray, cuda) == (2, 8, 1)
+    monkeypatch.setenv("OMP_NUM_THREADS", "4,1")
+    assert _pool(ray, cpu) == (5, 4, 0)
     with pytest.raises(GroundlingError, match="no GPU"):
         _pool(cluster_of({"CPU": 4}), cuda)
 

@@ -1,12 +1,11 @@
-"""Average precision, against pycocotools."""
+"""Average precision, against its definition."""
 
 from pathlib import Path
 
 import numpy as np
 import pytest
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
+from groundling.boxes import iou
 from groundling.datasets.example import Example, Source
 from groundling.datasets.truth import Benchmark, Case, Target, read_benchmark
 from groundling.evaluation.detection import classes_are_queries
@@ -36,35 +35,24 @@ def invent(seed):
     return truth, answers
 
 
-def by_pycocotools(truth, answers):
-    def record(photo, label, box):
-        x1, y1, x2, y2 = box
-        ids = {"image_id": photo, "category_id": LABELS.index(label), "iscrowd": 0}
-        return ids | {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": (x2 - x1) * (y2 - y1)}
-
-    true = [record(*key, box) for key, boxes in truth.items() for box in boxes]
-    coco = COCO()
-    coco.dataset = {
-        "info": {},
-        "images": [{"id": photo} for photo in range(8)],
-        "categories": [{"id": number} for number in range(len(LABELS))],
-        "annotations": [each | {"id": number} for number, each in enumerate(true, 1)],
-    }
-    coco.createIndex()
-    found = [
-        record(*key, box) | {"score": value}
-        for key, answer in answers.items()
-        for box, value in zip(answer.boxes, answer.scores, strict=True)
-    ]
-    evaluation = COCOeval(coco, coco.loadRes(found), "bbox")
-    evaluation.params.iouThrs = np.array([0.5])
-    evaluation.evaluate()
-    evaluation.accumulate()
-    return evaluation.eval["precision"][0, :, :, 0, -1].mean(axis=0)
+def by_definition(truth, answers, label):
+    """The best precision at each of 101 recalls, where each box takes the nearest free true one."""
+    judged = []
+    for photo in range(8):
+        boxes, scores, _ = answers[photo, label]
+        overlaps = iou(boxes[:100], truth[photo, label])
+        for row, value in zip(overlaps, scores, strict=False):
+            judged.append((value, is_right := row.max(initial=0) >= 0.5))
+            if is_right:
+                overlaps[:, np.flatnonzero(row == row.max())[-1]] = 0
+    right = np.cumsum([is_right for _, is_right in sorted(judged, key=lambda pair: -pair[0])])
+    recall = right / sum(len(truth[photo, label]) for photo in range(8))
+    precision = right / np.arange(1, len(right) + 1)
+    return np.mean([precision[recall >= least].max(initial=0) for least in np.linspace(0, 1, 101)])
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_average_precision_equals_cocos(seed):
+def test_average_precision_follows_its_definition(seed, capsys):
     truth, answers = invent(seed)
     cases = [
         Case(
@@ -79,10 +67,11 @@ def test_average_precision_equals_cocos(seed):
         return [answers[int(case.example.source.name), t.phrase] for t in case.targets]
 
     report = score(Benchmark("made up", None, "manifest", cases), rank, mean_ap=True, resamples=0)
-    expected = by_pycocotools(truth, answers)
+    expected = np.array([by_definition(truth, answers, label) for label in LABELS])
     assert 0 < expected.min() < expected.max() < 1
     assert [report.overall.classes[k].average_precision for k in LABELS] == pytest.approx(expected)
     assert report.overall.mean_ap == pytest.approx(expected.mean())
+    assert capsys.readouterr().out == ""
 
 
 @pytest.mark.parametrize(

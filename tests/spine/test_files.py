@@ -12,7 +12,7 @@ from spine.processes import run_python
 from groundling import GroundlingError, files
 from groundling.backbones.cache import FeatureCache
 from groundling.files import atomic, remove_abandoned_drafts
-from groundling.storage import check_destination
+from groundling.storage import check_destination, read_model, write_model
 
 KILLED = """
 from pathlib import Path
@@ -90,9 +90,19 @@ def test_a_file_that_is_open_for_a_moment_is_still_replaced(tmp_path, refusals):
     refusals += [PermissionError()] * 2
     write(tmp_path / "a.txt")
     refusals += [PermissionError()] * 3
-    with pytest.raises(PermissionError):
+    with pytest.raises(PermissionError, match=r"b\.txt: it is open in another program"):
         write(tmp_path / "b.txt")
     assert names(tmp_path) == ["a.txt"]
+
+
+def test_a_model_that_cannot_take_its_place_is_kept_beside_it(tmp_path, refusals, tiny_model):
+    write_model(tiny_model.stored, tmp_path / "model", {"note.txt": "old"})
+    refusals += [PermissionError()] * 3
+    with pytest.raises(GroundlingError, match="another program has it open") as refusal:
+        write_model(tiny_model.stored, tmp_path / "model", {"note.txt": "new"})
+    old, new = sorted(tmp_path.iterdir())
+    assert [(each / "note.txt").read_text() for each in (old, new)] == ["old", "new"]
+    assert f"The new model is in {read_model(new).folder}." in str(refusal.value)
 
 
 def test_a_cache_entry_that_stays_open_is_left_as_it_is(tmp_path, refusals):

@@ -1,13 +1,14 @@
 """What OpenVINO does not say about the processor: its 8-bit arithmetic, and our share of it."""
 
 import math
-import os
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import openvino as ov
 import openvino.opset13 as ops
+
+from groundling.backbones.runtime import threads_asked
 
 CGROUP = Path("/sys/fs/cgroup")
 # The files that hold a container's processor time and its period, in cgroup 2 and in cgroup 1.
@@ -32,10 +33,8 @@ def sums_bytes_exactly(core: ov.Core) -> bool:
 
 def thread_limit() -> int | None:
     """From OMP_NUM_THREADS, else from a container's quota, of which OpenVINO knows nothing."""
-    # The variable may list a count for each level of nesting.
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if asked.isdecimal() and int(asked):
-        return int(asked)
+    if asked := threads_asked():
+        return asked
     for names in QUOTA_FILES:
         with suppress(OSError, ValueError):  # another system, or a quota of "max"
             quota, period = map(int, " ".join((CGROUP / n).read_text() for n in names).split())

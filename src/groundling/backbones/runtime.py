@@ -51,6 +51,12 @@ def choose_runtime(name: str | None = None) -> Runtime:
     raise GroundlingError(" ".join(failures))
 
 
+def threads_asked() -> int:
+    """OMP_NUM_THREADS, or 0. The variable may list a count for each level of nesting."""
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return int(asked) if asked.isdecimal() else 0
+
+
 def _start(name: str) -> Runtime:
     if name.startswith("openvino"):
         from groundling.backbones.openvino_runtime import OpenVinoRuntime

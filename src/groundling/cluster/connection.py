@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from groundling.errors import GroundlingError
+from groundling.errors import GroundlingError, first_line
 from groundling.privacy import silence_telemetry
 
 LOOPBACK = "127.0.0.1"
@@ -69,7 +69,7 @@ def connected(address: str) -> Iterator[ModuleType]:
             try:
                 ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
             except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-                cause = str(error).strip().partition("\n")[0]
+                cause = first_line(error)
                 raise GroundlingError(f"Cannot use Ray at {address}: {cause}") from error
             logging.getLogger("ray.data").setLevel(logging.ERROR)
             yield ray

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from groundling.backbones.cache import FeatureCache
-from groundling.backbones.runtime import Runtime
+from groundling.backbones.runtime import Runtime, threads_asked
 from groundling.cluster.connection import connected
 from groundling.errors import GroundlingError
 from groundling.streams import batched
@@ -72,7 +72,7 @@ def _pool(ray: ModuleType, runtime: Runtime) -> tuple[int, int, int]:
     if gpus:
         cores = max(min(int(node["CPU"] // node["GPU"]) for node in nodes), 1)
         return sum(int(node["GPU"]) for node in nodes), cores, 1
-    wanted = int(os.environ.get("OMP_NUM_THREADS") or CORES_A_MODEL)
+    wanted = threads_asked() or CORES_A_MODEL
     cores = min(wanted, *(int(node["CPU"]) for node in nodes))
     return sum(int(node["CPU"] // cores) for node in nodes), cores, 0
 

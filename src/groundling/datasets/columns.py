@@ -3,12 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from groundling.errors import GroundlingError
-from groundling.progress import say
+from groundling.progress import say_once
 
 # Where it stands ("line 3"), and its cells by role.
 Row = tuple[str, dict[str, Any]]
@@ -128,20 +127,13 @@ class Columns:
     def mention_unread(self, names: Sequence[str], table: Path) -> None:
         """A column with a name that we do not know may hold times or captions, so it is named."""
         if names and not self.probing:
-            _say_once(
-                f"Columns of {table} that are not used: {listed(list(dict.fromkeys(names)))}."
-            )
+            say_once(f"Columns of {table} that are not used: {listed(list(dict.fromkeys(names)))}.")
 
 
 def listed(names: Sequence[str]) -> str:
     """Names for a one-line message, however many and long they are."""
     shown = [repr(name[:40]) for name in names if name]
     return ", ".join(shown[:12]) + (", ..." if len(shown) > 12 else "")
-
-
-@cache
-def _say_once(message: str) -> None:
-    say(message)
 
 
 def _plain(name: str) -> str:

@@ -1,12 +1,15 @@
-"""Mean average precision at IoU 0.5, as COCO defines it."""
+"""Mean average precision at IoU 0.5, by pycocotools."""
 
+import io
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import redirect_stdout
 from typing import NamedTuple
 
 import numpy as np
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
-from groundling.boxes import iou
 from groundling.datasets.example import Example
 from groundling.datasets.truth import Benchmark, Case, Target
 from groundling.datasets.truth.benchmark import NO_BOXES
@@ -15,7 +18,6 @@ from groundling.evaluation.rules import MIN_IOU
 from groundling.media.clips import is_clip
 
 MAX_DETECTIONS = 100  # of one class in one photo
-_RECALLS = np.linspace(0, 1, 101)
 
 
 class Search(NamedTuple):
@@ -23,9 +25,9 @@ class Search(NamedTuple):
 
     image: str
     label: str
+    boxes: np.ndarray  # (K, 4)
     scores: np.ndarray  # (K,)
-    right: np.ndarray  # (K,) whether each box was the first to claim a true one
-    instances: int  # the number of true boxes
+    truth: np.ndarray  # (N, 4)
 
 
 def classes_are_queries(benchmark: Benchmark) -> bool:
@@ -48,8 +50,7 @@ def search_photo(cases: Sequence[Case], labels: Sequence[str], rank: Rank) -> It
         asked = Example(example.source, label, example.group)
         (answer,) = rank(Case(asked, (Target(label, truth, label=label),)))
         best = np.argsort(-answer.scores, kind="stable")[:MAX_DETECTIONS]
-        right = _claim(answer.boxes[best], truth)
-        yield Search(example.source.name, label, answer.scores[best], right, len(truth))
+        yield Search(example.source.name, label, answer.boxes[best], answer.scores[best], truth)
 
 
 def average_precisions(searches: Iterable[Search]) -> dict[str, float]:
@@ -60,24 +61,32 @@ def average_precisions(searches: Iterable[Search]) -> dict[str, float]:
     return {
         label: _average_precision(found)
         for label, found in by_label.items()
-        if any(search.instances for search in found)
+        if any(len(search.truth) for search in found)
     }
 
 
-def _claim(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Best first, each box takes the nearest true box that is still free."""
-    overlaps, right = iou(boxes, truth), np.zeros(len(boxes), bool)
-    for index, row in enumerate(overlaps):
-        if row.max(initial=0) >= MIN_IOU:
-            right[index] = True
-            overlaps[:, np.flatnonzero(row == row.max())[-1]] = 0  # COCO breaks ties so
-    return right
-
-
 def _average_precision(searches: Sequence[Search]) -> float:
-    order = np.argsort(-np.concatenate([search.scores for search in searches]), kind="stable")
-    found = np.concatenate([search.right for search in searches])[order].cumsum()
-    recall = found / sum(search.instances for search in searches)
-    precision = np.append(found / np.arange(1, len(found) + 1), 0)  # 0 for a recall not reached
-    envelope = np.maximum.accumulate(precision[::-1])[::-1]
-    return float(envelope[recall.searchsorted(_RECALLS)].mean())
+    """Of one class, so that only its boxes are unpacked into COCO's dictionaries at a time."""
+    with redirect_stdout(io.StringIO()):  # pycocotools prints each of its steps
+        truth = _as_coco([(each.truth, np.ones(len(each.truth))) for each in searches])
+        found = _as_coco([(each.boxes, each.scores) for each in searches])
+        evaluation = COCOeval(truth, found, "bbox")
+        params = evaluation.params
+        params.iouThrs, params.areaRng, params.maxDets = [MIN_IOU], [[0, np.inf]], [MAX_DETECTIONS]
+        evaluation.evaluate()
+        evaluation.accumulate()
+    return float(evaluation.eval["precision"].mean())
+
+
+def _as_coco(photos: Sequence[tuple[np.ndarray, np.ndarray]]) -> COCO:
+    """Each photo's boxes (K, 4) and scores (K,) as a dataset of one class."""
+    annotations: list[dict[str, object]] = []
+    for image, (boxes, scores) in enumerate(photos):
+        for (x1, y1, x2, y2), score in zip(boxes.tolist(), scores.tolist(), strict=True):
+            ids = {"id": len(annotations) + 1, "image_id": image, "category_id": 0, "iscrowd": 0}
+            shape = {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": (x2 - x1) * (y2 - y1)}
+            annotations.append({**ids, **shape, "score": score})
+    coco, images = COCO(), [{"id": image} for image in range(len(photos))]
+    coco.dataset = {"images": images, "categories": [{"id": 0}], "annotations": annotations}
+    coco.createIndex()
+    return coco

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from groundling.datasets.truth import Case
-from groundling.errors import GroundlingError
 from groundling.evaluation.outcomes import Outcome
 from groundling.evaluation.report import Report
 from groundling.files import atomic
@@ -18,14 +17,6 @@ PREDICTIONS_FORMAT, PREDICTIONS_VERSION = "groundling-prediction", 1
 SUBMISSION_NAMES = {"youcook2": "submission_yc2_bb.json", "activitynet": "submission_gt.json"}
 # How our files begin. A YouCook2-BB submission looks like the box files, so only its name tells.
 _OPENINGS = (f'{{"format": "{PREDICTIONS_FORMAT}"'.encode(), b'{"eval_mode": "GT"')
-
-
-def check_file(path: Path) -> None:
-    """Only an earlier run's file may be replaced: a slip must not cost a manifest or a photo."""
-    if path.is_dir():
-        raise GroundlingError(f"{path} is a folder. Name a file to write.")
-    if path.is_file() and path.stat().st_size and not _is_ours(path):
-        raise GroundlingError(f"That would overwrite {path}. Choose another name, or delete it.")
 
 
 def write_predictions(outcomes: Sequence[Outcome], path: Path) -> None:
@@ -47,7 +38,8 @@ def write_submission(report: Report, path: Path) -> None:
             draft.write_text(content, encoding="utf-8")
 
 
-def _is_ours(path: Path) -> bool:
+def is_output(path: Path) -> bool:
+    """Whether an earlier evaluation wrote this file."""
     if path.name in SUBMISSION_NAMES.values():
         return True
     if zipfile.is_zipfile(path):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from anyascii import anyascii
 from PIL import Image, ImageDraw, ImageOps
 
 from groundling.datasets.frames import read_frames
-from groundling.errors import GroundlingError
 from groundling.evaluation.outcomes import Outcome
 from groundling.export.drawing import save_picture
 from groundling.media.clips import frames_at, frames_by_index, is_clip
@@ -19,11 +19,6 @@ PICTURES = 24  # of each kind
 SIDE, CAPTION_HEIGHT = 640, 24
 TRUE, RIGHT, WRONG = "#7dfa8c", "#4dd2ff", "#ff8a8a"
 _NAMES = "groundling-*-[0-9][0-9].jpg"
-
-
-def check_folder(folder: Path) -> None:
-    if folder.is_file():
-        raise GroundlingError(f"{folder} is a file. The pictures need a folder.")
 
 
 def draw_cases(trials: Sequence[Outcome], folder: Path) -> None:
@@ -39,7 +34,7 @@ def draw_cases(trials: Sequence[Outcome], folder: Path) -> None:
 
 def side_by_side(trial: Outcome) -> Image.Image:
     """The truth on the left, and the top box on the right."""
-    photo, phrase = _photo(trial), " ".join(trial.target.phrase.split())
+    photo, phrase = _photo(trial), anyascii(" ".join(trial.target.phrase.split()))
     verdict = "no box"
     if len(trial.boxes):
         verdict = f"IoU {trial.overlap:.2f}, score {trial.scores[0]:.2f}"

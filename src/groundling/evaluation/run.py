@@ -15,15 +15,16 @@ from groundling.evaluation.detection import classes_are_queries
 from groundling.evaluation.outcomes import Rank, as_trials
 from groundling.evaluation.outputs import (
     SUBMISSION_NAMES,
-    check_file,
+    is_output,
     write_predictions,
     write_submission,
 )
-from groundling.evaluation.pictures import check_folder, draw_cases
+from groundling.evaluation.pictures import draw_cases
 from groundling.evaluation.report import Report
 from groundling.evaluation.rules import RULES
 from groundling.evaluation.scoring import score
 from groundling.evaluation.whole_answers import lists_all_that_fits
+from groundling.files import check_replaceable
 from groundling.media.clips import is_clip
 from groundling.model import Model, load
 from groundling.storage import SHIPPED
@@ -75,8 +76,8 @@ def evaluate(
             f"{data} has no true boxes in this split. Use --submission or --predictions."
         )
     _check_outputs(benchmark, predictions, submission)
-    if draw is not None:
-        check_folder(Path(draw))
+    if draw is not None and Path(draw).is_file():
+        raise GroundlingError(f"{draw} is a file. The pictures need a folder.")
     given = true_candidates(data, benchmark.split) if candidates == "truth" else None
     model = _with_feature_cache(model, backbones, runtime)
 
@@ -122,7 +123,7 @@ def _check_outputs(
         )
     for name in (predictions, submission):
         if name is not None:
-            check_file(Path(name))
+            check_replaceable(Path(name), is_output)
 
 
 def _with_feature_cache(

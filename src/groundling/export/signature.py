@@ -18,16 +18,7 @@ def signed_exif() -> Image.Exif:
     return exif
 
 
-def check_replaceable(path: Path) -> None:
-    """Refuse to overwrite a file, unless it is empty or groundling wrote it."""
-    if path.is_file() and path.stat().st_size and not _is_signed(path):
-        raise GroundlingError(
-            f"That would overwrite {path}, which groundling did not draw. "
-            "Choose another name, or delete it."
-        )
-
-
-def _is_signed(path: Path) -> bool:
+def is_signed(path: Path) -> bool:
     with suppress(OSError, GroundlingError):
         if is_clip(path):
             with open_container(path) as clip:

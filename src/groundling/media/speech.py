@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from groundling.errors import GroundlingError
+from groundling.errors import GroundlingError, first_line
 from groundling.files import atomic, home
 from groundling.media.sound import has_sound, read_sound
 from groundling.media.subtitles import Cue, plain_speech
@@ -137,5 +137,5 @@ def _load(model: str) -> tuple[Any, Any]:
         except OSError:
             return load()
     except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         raise GroundlingError(f"Cannot load the speech model {model}: {cause}") from error

@@ -25,7 +25,9 @@ from groundling.web.photos import photo_routes
 from groundling.web.review import review_routes
 
 STATIC = Path(__file__).parent / "static"
-EXAMPLE_PHOTOS = Path(__file__).parent.parent / "photos"
+# A wheel carries the page's photos in the package, and a checkout has them in examples/.
+_PACKAGED = Path(__file__).parents[1] / "examples"
+EXAMPLE_PHOTOS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "examples"
 
 # Windows's registry can call scripts plain text, which a browser then refuses to run.
 mimetypes.add_type("text/javascript", ".js")

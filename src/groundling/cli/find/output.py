@@ -14,8 +14,9 @@ from groundling.cli.find.printing import print_match
 from groundling.errors import GroundlingError
 from groundling.export.crops import crop
 from groundling.export.drawing import draw, save_picture
-from groundling.export.signature import check_replaceable
+from groundling.export.signature import is_signed
 from groundling.export.video import write_video
+from groundling.files import check_replaceable
 from groundling.match import Match, Matches
 from groundling.media.addresses import file_of, is_address
 from groundling.media.clips import MEDIA_SUFFIXES, is_clip, stream_frames
@@ -42,7 +43,7 @@ class Output:
             path = self._drawing_path(file)
             if path.exists() and Path(file).exists() and path.samefile(file):
                 raise GroundlingError(f"--draw would overwrite {file}. Choose another name.")
-            check_replaceable(path)
+            check_replaceable(path, is_signed)
 
     def name(self, file: str) -> str | None:
         """What a result calls its file. The only one goes without saying."""
@@ -118,5 +119,5 @@ def _slug(text: str) -> str:
 
 
 def _save(picture: Image.Image, path: Path) -> None:
-    check_replaceable(path)
+    check_replaceable(path, is_signed)
     save_picture(picture, path)
