@@ -12,6 +12,8 @@ from typer.testing import CliRunner
 import groundling
 from groundling import GroundlingError
 from groundling.cli import app
+from groundling.datasets import read_dataset
+from groundling.datasets.truth import read_benchmark
 from groundling.media import addresses
 from groundling.media.photos import open_photo
 from groundling.web.app import make_app
@@ -57,7 +59,9 @@ def site(photos, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def direct(site, monkeypatch):
+def direct(site, monkeypatch, tmp_path):
+    monkeypatch.setenv("GROUNDLING_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("GROUNDLING_FEATURES", str(tmp_path / "features"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     site.asked.clear()
 
@@ -101,6 +105,50 @@ def test_the_command_fetches_each_address_once(site, tiny_model, monkeypatch, tm
     files = [json.loads(line)["file"] for line in result.stdout.splitlines()]
     assert (files, site.asked) == (names[:1] + names[1:] * 3, ["/a.jpg", "/a.mp4?t=1"])
     assert {"a.jpg", "a-2.mp4"} < {path.name for path in tmp_path.iterdir()}
+
+
+def test_a_table_may_list_addresses(site, photos, tmp_path):
+    truth = [{"boxes": [[1, 2, 3, 4]]}]
+    rows = [("moved", "train"), ("moved", "train"), ("gone.jpg", "train"), ("a.jpg?v=2", "test")]
+    (table := tmp_path / "list.jsonl").write_text(
+        "\n".join(
+            json.dumps({"URL": f"{site.address}/{name}", "text": "a", "split": s, "truth": truth})
+            for name, s in rows
+        )
+    )
+    dataset, whole = read_dataset(table), (photos / "pizza.jpg").read_bytes()
+    assert [each.source.path.read_bytes() for each in dataset.examples] == [whole] * 2
+    assert dataset.skipped == [(f"{site.address}/gone.jpg", "the server answers 404 Not Found.")]
+    assert read_dataset(table) == dataset
+    assert sorted(site.asked) == ["/a.jpg", "/gone.jpg", "/gone.jpg", "/moved"]
+    (case,) = read_benchmark(table).cases
+    assert case.example.source.path.read_bytes() == whole
+    assert "2 files" in CliRunner().invoke(app, ["cache"]).stdout
+    assert "files" not in CliRunner().invoke(app, ["cache", "--clear"]).stdout
+
+
+def test_a_table_of_addresses_that_nobody_named_is_left_alone(site, photos, tmp_path):
+    (tmp_path / "0.jpg").write_bytes((photos / "pizza.jpg").read_bytes())
+    (tmp_path / "0.txt").write_text("a pizza")
+    (tmp_path / "00000.csv").write_text(f"url,caption\n{site.address}/a.jpg,a pizza\n")
+    assert ([each.source.name for each in read_dataset(tmp_path).examples], site.asked) == (
+        ["0.jpg"],
+        [],
+    )
+
+
+def test_label_takes_addresses_and_its_page_never_asks_for_them(site, tiny_model, tmp_path):
+    (table := tmp_path / "list.csv").write_text(f"image_url\n{site.address}/moved\n")
+    options = {"model": tiny_model, "classes": ["dog"], "threshold": 0}
+    for data in table, f"{site.address}/a.jpg":
+        summary = groundling.label(data, tmp_path / "run", **options)
+        assert (summary.pictures, summary.skipped) == (1, 0)
+    CliRunner().invoke(app, ["cache", "--clear"])
+    site.asked.clear()
+    page = make_app(tiny_model, tmp_path / "run")
+    client = TestClient(page, "http://localhost")
+    client.get("/", params={"token": page.tokens.printed})
+    assert (client.get("/page/review/pictures/1/image").status_code, site.asked) == (200, [])
 
 
 @pytest.mark.parametrize(

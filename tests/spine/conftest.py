@@ -15,6 +15,7 @@ COLOURS = {"ship": (230, 30, 30), "dog": (30, 230, 30), "mug": (30, 30, 230)}
 def features(tmp_path, monkeypatch):
     """An empty feature cache for this test alone."""
     monkeypatch.setenv("GROUNDLING_FEATURES", str(tmp_path / "features"))
+    monkeypatch.setattr("groundling.datasets.downloads.home", lambda: tmp_path)
     return tmp_path / "features"
 
 

@@ -1,5 +1,6 @@
 """`groundling prepare` and `groundling cache`."""
 
+import shutil
 from typing import Annotated
 
 import typer
@@ -26,13 +27,17 @@ def prepare(
 
 
 def cache(
-    clear: Annotated[bool, typer.Option("--clear", help="Delete the cached features.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Delete them.")] = False,
 ) -> None:
-    """Show the feature cache, or clear it."""
+    """Show the cached features and the photos that were fetched for datasets, or clear them."""
     from groundling.backbones.cache import FeatureCache
+    from groundling.datasets.downloads import downloads_folder
 
-    features = FeatureCache()
+    features, downloads = FeatureCache(), downloads_folder()
     if clear:
         features.clear()
+        shutil.rmtree(downloads, ignore_errors=True)
     entries, size = features.usage()
     print(f"{features.folder}: {entries} entries, {size / 1e6:.1f} MB")
+    if sizes := [file.stat().st_size for file in downloads.glob("*/*")]:
+        print(f"{downloads}: {len(sizes)} files, {sum(sizes) / 1e6:.1f} MB")

@@ -13,6 +13,10 @@ from groundling.progress import say_once
 Row = tuple[str, dict[str, Any]]
 
 _CLASS_LABELS = "title label"  # captions only where a table has nothing better
+_ADDRESSES = "url imageurl imgurl photourl videourl"
+# These do not make a file that nobody named a table of captions. img2dataset, for one, leaves a
+# table of addresses beside the photos that it has fetched.
+_WEAK_NAMES = [set(names.split()) for names in (_CLASS_LABELS, _ADDRESSES)]
 # Usual names, compared without case, spaces or punctuation. The first group that matches wins.
 _USUAL_NAMES = {
     "file": (
@@ -21,6 +25,7 @@ _USUAL_NAMES = {
         "imgpath photo photofile photoname photopath picture video videofile videoname videopath "
         "clip clipname clippath files filenames images photos videos",
         "name imageid videoid",
+        _ADDRESSES,
     ),
     "text": (
         "text texts caption captions captiontext imagecaption sentence sentences expression "
@@ -84,7 +89,7 @@ class Columns:
             return [at for at, name in enumerate(header) if _plain(name) == _plain(chosen)]
         stems = [_stem(name, role)[0] for name in header]
         for names in _ROLE_NAMES[role]:
-            if self.probing and names == set(_CLASS_LABELS.split()):
+            if self.probing and names in _WEAK_NAMES:
                 break
             if found := [at for at, stem in enumerate(stems) if stem in names]:
                 return found

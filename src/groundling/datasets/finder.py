@@ -6,7 +6,9 @@ import re
 import unicodedata
 from pathlib import Path, PureWindowsPath
 
+from groundling.datasets.downloads import remote_source
 from groundling.datasets.example import Source, printable, respell_bytes
+from groundling.media.addresses import is_address
 
 # Where files are when a table gives their bare names.
 _MEDIA_FOLDERS = ("images", "photos", "clips", "videos", "flickr30k-images", "Flicker8k_Dataset")
@@ -25,6 +27,8 @@ class Finder:
 
     def find(self, spelling: str) -> Source | None:
         """The source, named as on disk with forward slashes; None if there is no such file."""
+        if is_address(spelling):
+            return remote_source(spelling)
         if spelling not in self._found:
             found = self._look_up(spelling)
             if found is None and CAPTION_NUMBER.search(spelling):

@@ -9,12 +9,15 @@ from pathlib import Path
 
 from groundling.datasets import folders, locate, research, shards
 from groundling.datasets.columns import Columns
+from groundling.datasets.downloads import fetch, remote_source
 from groundling.datasets.example import Dataset, Example, Skipped, Source, printable
 from groundling.datasets.rows import NO_FILE
 from groundling.datasets.splits import ALL, SplitChoice, splits_by_path, usual_name
 from groundling.datasets.stacks import Stacks
+from groundling.datasets.tables import LOOSE_SUFFIXES, TABLE_SUFFIXES
 from groundling.errors import GroundlingError
 from groundling.language import MAX_TEXT_LENGTH
+from groundling.media.addresses import file_of, is_address
 from groundling.media.clips import MEDIA_SUFFIXES
 from groundling.media.text_files import os_errors
 from groundling.progress import say, track
@@ -43,7 +46,7 @@ def read_dataset(
     examples: list[Example] = []
     skipped: dict[Skipped, None] = {}  # an ordered set: a missing file is listed once
     with os_errors(Path(data)):
-        for item in _usable(reader.read(Path(data), need_files), need_files):
+        for item in _usable(list(reader.read(data, need_files)), need_files):
             if isinstance(item, Skipped):
                 skipped[Skipped(*map(printable, item))] = None
             else:
@@ -64,16 +67,17 @@ def nothing_found(data: str | PathLike, wanted: str, skipped: list[Skipped]) -> 
     )
 
 
-def _usable(found: Found, need_files: bool) -> Iterator[Example | Skipped]:
+def _usable(found: list[Example | Skipped], need_files: bool) -> Iterator[Example | Skipped]:
     """An example for each page of a stack, and a reason for each that cannot be used."""
     is_file, stacks = cache(os.path.isfile), Stacks()
+    failures = dict(fetch(x.source for x in found if need_files and isinstance(x, Example)))
     for item in found:
         if isinstance(item, Skipped):
             yield item
             continue
         try:
             if need_files and not is_file(str(item.source.path)):
-                raise GroundlingError(NO_FILE)
+                raise GroundlingError(failures.get(item.source.name, NO_FILE))
             if len(item.text) > MAX_TEXT_LENGTH:
                 raise GroundlingError(
                     f"a caption is past the limit of {MAX_TEXT_LENGTH:,} characters"
@@ -90,8 +94,13 @@ class _Reader:
     def __init__(self, choice: SplitChoice, columns: Columns, need_text: bool) -> None:
         self.choice, self.columns, self.need_text = choice, columns, need_text
 
-    def read(self, path: Path, need_files: bool) -> Found:
-        if path.is_dir():
+    def read(self, data: str | PathLike, need_files: bool) -> Found:
+        if is_address(data):
+            if file_of(data).suffix.lower() in (*TABLE_SUFFIXES, *LOOSE_SUFFIXES, ".tar"):
+                raise GroundlingError(f"Only photos and clips are fetched. Download {data} first.")
+            source = remote_source(data)
+            return fetch([source]) or self._gather(source.path.parent, media=[(source, None)])
+        if (path := Path(data)).is_dir():
             layout = research.recognise(path, need_files)
             return self._research(path, layout) if layout else self._folder(path)
         if path.is_file() and path.suffix.lower() == ".tar":

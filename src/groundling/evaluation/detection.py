@@ -75,7 +75,7 @@ def _average_precision(searches: Sequence[Search]) -> float:
         params.iouThrs, params.areaRng, params.maxDets = [MIN_IOU], [[0, np.inf]], [MAX_DETECTIONS]
         evaluation.evaluate()
         evaluation.accumulate()
-    return float(evaluation.eval["precision"].mean())
+    return round(float(evaluation.eval["precision"].mean()), 12)  # it adds an epsilon to divisors
 
 
 def _as_coco(photos: Sequence[tuple[np.ndarray, np.ndarray]]) -> COCO:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from groundling.datasets.columns import Columns
+from groundling.datasets.downloads import fetch
 from groundling.datasets.example import Example, Skipped
 from groundling.datasets.locate import Table
 from groundling.datasets.rows import seconds
@@ -24,6 +25,7 @@ def read(table: Table, name: str, split: str | None, columns: Columns) -> Benchm
         except (ValueError, OverflowError, RecursionError) as error:
             reason = f"{error} (for {example.text[:60]!r})"
             benchmark.skipped.append(Skipped(example.source.name, reason))
+    benchmark.skipped += fetch(case.example.source for case in benchmark.cases)
     return benchmark
 
 
