@@ -80,7 +80,7 @@ def open_photo(
     if isinstance(photo, Photo):
         return photo
     if is_address(photo):
-        photo, name = _download(photo), name or photo
+        name, photo = name or photo, _download(photo)
     if isinstance(photo, bytes | str | PathLike):
         name = name or _name_of(photo)
         with _reading(name), _open_file(photo) as file:
@@ -115,7 +115,7 @@ def open_photo(
 def open_pages(photo: PhotoLike | Photo, *, name: str | None = None) -> Iterator[Photo]:
     """Each page of a TIFF stack, read when its turn comes. Any other photo is one page."""
     if is_address(photo):
-        photo, name = _download(photo), name or photo
+        name, photo = name or photo, _download(photo)
     pages = []
     if isinstance(photo, bytes) or (isinstance(photo, str | PathLike) and _is_file(photo)):
         pages = page_numbers(photo, name=name)  # not for a pipe, which can be read only once
