@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from groundling.match import Match as Match
     from groundling.model import Model as Model
     from groundling.model import load as load
-    from groundling.research.protocols import train as train
+    from groundling.trainer import train as train
 
 silence_telemetry()
 
@@ -27,7 +27,7 @@ _HOMES = {
     "label": "labelling.run",
     "load": "model",
     "to_detections": "export.detections",
-    "train": "research.protocols",
+    "train": "trainer",
 }
 __all__ = ["GroundlingError", *_HOMES]
 

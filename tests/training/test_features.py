@@ -12,8 +12,8 @@ from media.numbered_clips import numbered_clip
 from groundling import GroundlingError, evaluate
 from groundling.datasets import Source, read_dataset
 from groundling.methods.parts.supplied import open_features
-from groundling.research.protocols import train
 from groundling.research.reproduce import reproduce
+from groundling.trainer import train
 
 WORDS = ["bowl", "pan", "egg", "onion", "carrot", "potato", "lemon", "cup"]
 BOXES = np.array([[180 * n, 40, 180 * n + 170, 400] for n in range(4)], float)

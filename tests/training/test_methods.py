@@ -19,8 +19,8 @@ from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
 from groundling.cli import app
 from groundling.datasets import read_dataset
-from groundling.research.protocols import train
 from groundling.storage import read_model
+from groundling.trainer import train
 from groundling.training import distillation
 from groundling.training.run import begin
 from groundling.training.samples import gather_items, prepare_samples

@@ -59,7 +59,7 @@ def train(
     ] = None,
 ) -> None:
     """Learn from photos or clips and their texts, or from a few boxes."""
-    from groundling.research.protocols import train
+    from groundling.trainer import train
 
     train(
         data,

@@ -1,1 +1,1 @@
-"""Protocols that join training to true boxes or precomputed features, and the papers' tables."""
+"""The papers' training protocols, and `reproduce`. No everyday command imports this."""

@@ -1,0 +1,62 @@
+"""The public `train`. True boxes reach training through this file alone, and only on request."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from groundling.datasets.label_files import boxes_to_train_on
+from groundling.errors import GroundlingError
+from groundling.model import Model
+from groundling.progress import say
+from groundling.training import run
+
+
+def train(
+    data: str | PathLike,
+    out: str | PathLike,
+    *,
+    boxes: str | PathLike | None = None,
+    method: str = "default",
+    candidates: str | Mapping[str, np.ndarray] | None = "detected",
+    choose_by_accuracy: str | PathLike | None = None,
+    features: str | PathLike | None = None,
+    split: str | None = None,
+    **options: Any,
+) -> Model:
+    """Learn from photos or clips and their texts, write the model to `out`, and return it.
+
+    `boxes` is a reviewed labelling run, a manifest with `truth`, or COCO, YOLO or VOC labels. With
+    it, `data` needs no captions.
+
+    `options` are those of `groundling.training.run.train`: start, teacher, preset, settings, seed,
+    text_column, file_column, backbones, runtime and ray. After a kill, the same call goes on where
+    it stopped.
+
+    The model's record names each of these, which are for research. `candidates="truth"` learns
+    among each photo's annotated boxes. `choose_by_accuracy` names data whose true boxes pick the
+    checkpoint. `features` is a folder of precomputed proposals and features.
+    """
+    is_plain = candidates == "detected" and features is None
+    if not is_plain or choose_by_accuracy is not None:
+        from groundling.research.protocols import make_protocol
+
+        if features is not None and options.get("ray"):
+            raise GroundlingError("Precomputed features need no cluster.")
+        options["protocol"], options["candidates"] = make_protocol(
+            data, split, method, candidates, choose_by_accuracy, features
+        )
+    texts: str | PathLike | None = data
+    if boxes is not None:
+        from groundling.labelling.boxed import has_captions, read_boxes
+
+        options["boxed"] = read_boxes(boxes, data, split, options.get("classes"))
+        columns = options.get("text_column") or options.get("file_column")
+        texts = data if columns or has_captions(data) else None
+    elif (
+        candidates == "detected" and features is None and (unused := boxes_to_train_on(Path(data)))
+    ):
+        say(f"{unused} holds boxes, which are not used. To learn from them, add --boxes {unused}")
+    return run.train(texts, out, method=method, split=split, **options)
