@@ -12,8 +12,9 @@ from groundling.backbones.memory import KeyedLocks, Memory
 from groundling.backbones.regions import Regions
 from groundling.backbones.runtime import Runtime
 from groundling.backbones.source import CropSource, Scene, Source, TextSource
-from groundling.backbones.views import CROP_SIDE, WHOLE, View
+from groundling.backbones.views import CROP_SIDE, FULL, WHOLE, Detail, View
 from groundling.media.photos import Photo
+from groundling.streams import batched
 
 # Raise when anything between a photo's bytes and its regions changes.
 PREPROCESSING_VERSION = 2
@@ -71,25 +72,45 @@ class Encoder:
         """The names of the detector's classes, by `Regions.label`."""
         return self.detector.labels if self.detector else []
 
-    def key(self, photo: Photo, view: View = WHOLE, given: np.ndarray | None = None) -> str:
+    def key(
+        self,
+        photo: Photo,
+        view: View = WHOLE,
+        given: np.ndarray | None = None,
+        detail: Detail = FULL,
+    ) -> str:
         """The name of these regions in the cache."""
         boxes = None if given is None else given.astype(np.float32).tobytes()
-        return digest(self.identity, photo.digest, view, boxes)
+        return digest(self.identity, photo.digest, view, boxes, *(() if detail == FULL else detail))
 
-    def regions(self, photo: Photo, view: View = WHOLE, given: np.ndarray | None = None) -> Regions:
+    def regions(
+        self,
+        photo: Photo,
+        view: View = WHOLE,
+        given: np.ndarray | None = None,
+        detail: Detail = FULL,
+    ) -> Regions:
         """Candidates in a view, as shares of it. `given` (G, 4) are the caller's own."""
-        key = self.key(photo, view, given)
+        key = self.key(photo, view, given, detail)
         with self._locks[photo.digest]:
-            return Regions(**self._regions({key: (photo, view)}, given)[key])
+            return Regions(**self._regions({key: (photo, view)}, given, detail)[key])
 
-    def prefetch(self, photos: Sequence[Photo]) -> None:
+    def regions_in(self, photo: Photo, views: Sequence[View], detail: Detail) -> list[Regions]:
+        """`regions` for several views, in batches."""
+        keys = [self.key(photo, view, None, detail) for view in views]
+        wanted = {key: (photo, view) for key, view in zip(keys, views, strict=True)}
+        with self._locks[photo.digest]:
+            found = self._regions(wanted, None, detail)
+        return [Regions(**found[key]) for key in keys]
+
+    def prefetch(self, photos: Sequence[Photo], detail: Detail = FULL) -> None:
         """Encode several photos in batches, which a GPU needs, ready for `regions`."""
-        views = {self.key(photo): (photo, WHOLE) for photo in photos}
-        self._regions({key: view for key, view in views.items() if not self._has(key)}, None)
+        views = {self.key(photo, detail=detail): (photo, WHOLE) for photo in photos}
+        self._regions({k: view for k, view in views.items() if not self._has(k)}, None, detail)
 
     def scenes(self, source: Source, views: Sequence[tuple[Photo, View]]) -> list[Scene]:
         """What one source sees in each view. The last few are remembered."""
-        keys = [digest(source.role, photo.digest, view) for photo, view in views]
+        keys = [digest(source.role, source.scale, photo.digest, view) for photo, view in views]
         scenes = self._scenes.results(dict(zip(keys, views, strict=True)), source.see)
         return [scenes[key] for key in keys]
 
@@ -152,12 +173,18 @@ class Encoder:
         return np.array([found[key]["text"] for key in keys])
 
     def _regions(
-        self, views: dict[str, tuple[Photo, View]], given: np.ndarray | None
+        self, views: dict[str, tuple[Photo, View]], given: np.ndarray | None, detail: Detail
     ) -> dict[str, Arrays]:
         def compute(new: list[tuple[Photo, View]]) -> Iterator[Arrays]:
-            seen = {source: self.scenes(source, new) for source in self.sources}
-            for index in range(len(new)):
-                yield self._combine({s: scenes[index] for s, scenes in seen.items()}, given)
+            sources = self.semantic, self.detector, self.appearance
+            for batch in batched(new, self.runtime.batch_size):
+                seen = {
+                    source: self.scenes(source.scaled(scale), batch)
+                    for source, scale in zip(sources, detail, strict=True)
+                    if source and scale
+                }
+                for index in range(len(batch)):
+                    yield self._combine({s: scenes[index] for s, scenes in seen.items()}, given)
 
         return self._features.results(views, compute, self.cache)
 
@@ -165,7 +192,7 @@ class Encoder:
         """The caller's boxes or else the detector's, then the semantic source's, all described."""
         semantic, detector, appearance = self.semantic, self.detector, self.appearance
         first = _undetected(np.zeros((0, 4)) if given is None else given)
-        if detector:
+        if detector in scenes:
             scene = scenes[detector]
             first |= detector.offer(scene) if given is None else detector.describe(scene, given)
         if given is not None:

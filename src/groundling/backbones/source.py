@@ -1,10 +1,11 @@
 """What every family of backbones can do: offer boxes, describe boxes, and score them on words."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -39,6 +40,13 @@ class Source(ABC):
         self.config = checkpoint.read("config.json")
         self._loaded: dict[str, Run] = {}
         self._loading = KeyedLocks()
+        self.scale = 1.0  # of its input's usual side; a source with one size ignores it
+
+    def scaled(self, scale: float) -> Self:
+        """The same source, with the same loaded networks, for inputs of another size."""
+        source = copy.copy(self)
+        source.scale = scale
+        return source
 
     def see(self, views: Sequence[tuple[Photo, View]]) -> list[Scene]:
         """Run the image network, which is nearly all of the cost, on several views at once."""

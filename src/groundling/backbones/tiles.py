@@ -8,7 +8,7 @@ import numpy as np
 
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.regions import Regions, join
-from groundling.backbones.views import View
+from groundling.backbones.views import FULL, Detail, View
 from groundling.media.photos import Photo
 
 MIN_TILED_SIDE = 1_400  # below this, the whole view already shows most of the pixels
@@ -47,11 +47,13 @@ def view_around(box: np.ndarray, size: tuple[int, int]) -> View:
     return x1, y1, x2, y2
 
 
-def regions_with(encoder: Encoder, photo: Photo, views: Sequence[View]) -> Regions:
+def regions_with(
+    encoder: Encoder, photo: Photo, views: Sequence[View], detail: Detail = FULL
+) -> Regions:
     """The whole photo's regions, then the most object-like of each view's."""
-    parts = [encoder.regions(photo)]
-    for view in views:
-        tile, corners = encoder.regions(photo, view), np.array(view)
+    parts = [encoder.regions(photo, detail=detail)]
+    for view, tile in zip(views, encoder.regions_in(photo, views, detail), strict=True):
+        corners = np.array(view)
         # A box that reaches a cut holds part of something, which another view has whole.
         is_cut = (corners > 1e-6) & (corners < 1 - 1e-6)
         tile = tile[~((np.abs(tile.boxes - [0, 0, 1, 1]) < 0.01) & is_cut).any(axis=1)]

@@ -1,6 +1,7 @@
 """The parts of a photo that the backbones look at."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -17,6 +18,17 @@ SHORTEST_SIDE = 576  # a JPEG may be decoded at reduced size, down to this
 SQUARISH = 1.15  # a view counts as square up to this ratio of its sides
 
 
+class Detail(NamedTuple):
+    """The side of each source's input, in its usual sides. A source's cost is near the square."""
+
+    semantic: float = 1.0
+    detector: float = 1.0  # at 0 it does not run
+    appearance: float = 1.0
+
+
+FULL = Detail()
+
+
 def decode(photo: Photo) -> None:
     """Decode ahead of the backbones, so that a damaged file fails here and not inside one."""
     photo.pixels(SHORTEST_SIDE)
@@ -27,10 +39,11 @@ def aspect_ratio(photo: Photo, view: View) -> float:
     return (view[2] - view[0]) * photo.size[0] / ((view[3] - view[1]) * photo.size[1])
 
 
-def nearest_size(photo: Photo, view: View, wide: Size, square: Size) -> Size:
-    """`wide`, `square`, or `wide` upright. With only three shapes, views can share a batch."""
+def nearest_grid(photo: Photo, view: View, wide: Size, square: Size, scale: float) -> Size:
+    """`wide`, `square`, or `wide` upright, scaled. With only three shapes, views share batches."""
     aspect = aspect_ratio(photo, view)
-    return wide if aspect > SQUARISH else (wide[1], wide[0]) if aspect < 1 / SQUARISH else square
+    columns, rows = wide if aspect > SQUARISH else wide[::-1] if aspect < 1 / SQUARISH else square
+    return max(round(columns * scale), 1), max(round(rows * scale), 1)
 
 
 def view_pixels(photo: Photo, view: View, size: Size) -> np.ndarray:

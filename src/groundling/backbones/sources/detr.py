@@ -8,14 +8,14 @@ import numpy as np
 from groundling.backbones.cache import Arrays
 from groundling.backbones.networks import ImageNetwork
 from groundling.backbones.source import Scene, Source, transformer_multiply_adds
-from groundling.backbones.views import View, corners, nearest_size, view_pixels
+from groundling.backbones.views import Size, View, corners, nearest_grid, view_pixels
 from groundling.boxes import iou, suppress_overlaps
 from groundling.media.photos import Photo
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-WIDE, SQUARE = (576, 448), (512, 512)  # input sizes
+WIDE, SQUARE = (18, 14), (16, 16)  # input sizes, in the encoder's tokens
 MAX_DETECTIONS = 32
 MIN_CONFIDENCE = 0.1
 NMS_IOU = 0.8
@@ -55,7 +55,7 @@ class Detr(Source):
         return ["n/a" if i in unused else names[str(i)].lower() for i in range(len(names))]
 
     def pixels(self, photo: Photo, view: View) -> np.ndarray:
-        return view_pixels(photo, view, nearest_size(photo, view, WIDE, SQUARE))
+        return view_pixels(photo, view, self._size(photo, view))
 
     def decode(self, outputs: list[np.ndarray], photo: Photo, view: View) -> Scene:
         boxes, probabilities = corners(outputs[0]), outputs[1]
@@ -66,7 +66,7 @@ class Detr(Source):
 
     def multiply_adds(self, photo: Photo, view: View) -> int:
         """Assumes the usual ResNet-50, and leaves out the decoder's small cross-attention."""
-        width, height = nearest_size(photo, view, WIDE, SQUARE)
+        width, height = self._size(photo, view)
         total = width * height * RESNET_50_MULTIPLY_ADDS
         tokens = {"encoder": width * height // STRIDE**2, "decoder": self.config["num_queries"]}
         for part, count in tokens.items():
@@ -91,6 +91,10 @@ class Detr(Source):
             kept_in_float=(*(f"model.model.{part}" for part in transformer), *heads),
             is_transformer=False,  # only the ResNet is quantised
         )
+
+    def _size(self, photo: Photo, view: View) -> Size:
+        columns, rows = nearest_grid(photo, view, WIDE, SQUARE, self.scale)
+        return columns * STRIDE, rows * STRIDE
 
 
 def _forward(model: Any, pixels: "Tensor") -> tuple["Tensor", "Tensor"]:

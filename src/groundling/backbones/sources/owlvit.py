@@ -14,7 +14,7 @@ from groundling.backbones.networks import ImageNetwork, TextNetwork
 from groundling.backbones.runtime import Runtime
 from groundling.backbones.source import Scene, TextSource, transformer_multiply_adds
 from groundling.backbones.tokenizing import Tokenize, fast_tokenizer
-from groundling.backbones.views import Size, View, corners, nearest_size, view_pixels
+from groundling.backbones.views import Size, View, corners, nearest_grid, view_pixels
 from groundling.boxes import iou
 from groundling.media.photos import Photo
 
@@ -57,7 +57,7 @@ class OwlVit(TextSource):
     def grid(self, photo: Photo, view: View) -> Size:
         """The columns and rows of patches that the image network gets."""
         wide, square = round(self.side * 3 / 4), round(self.side * 7 / 8)
-        return nearest_size(photo, view, (self.side, wide), (square, square))
+        return nearest_grid(photo, view, (self.side, wide), (square, square), min(self.scale, 1))
 
     def pixels(self, photo: Photo, view: View) -> np.ndarray:
         columns, rows = self.grid(photo, view)

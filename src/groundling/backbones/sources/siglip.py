@@ -12,7 +12,7 @@ from groundling.backbones.pooling import patch_weights
 from groundling.backbones.runtime import Runtime
 from groundling.backbones.source import CropSource, Scene, transformer_multiply_adds
 from groundling.backbones.tokenizing import Tokenize, fast_tokenizer, sentencepiece
-from groundling.backbones.views import Size, View, nearest_size, view_pixels
+from groundling.backbones.views import Size, View, nearest_grid, view_pixels
 from groundling.media.photos import Photo
 
 if TYPE_CHECKING:
@@ -46,7 +46,8 @@ class Siglip(CropSource):
         return description["appearance"].astype(np.float32, copy=False) @ embeddings.T
 
     def pixels(self, photo: Photo, view: View) -> np.ndarray:
-        return view_pixels(photo, view, nearest_size(photo, view, WIDE, SQUARE))
+        (columns, rows), patch = self._grid(photo, view), self.vision["patch_size"]
+        return view_pixels(photo, view, (columns * patch, rows * patch))
 
     def decode(self, outputs: list[np.ndarray], photo: Photo, view: View) -> Scene:
         columns, rows = self._grid(photo, view)
@@ -101,8 +102,7 @@ class Siglip(CropSource):
         return lambda text: (pieces.encode(text.translate(removed))[: length - 1] + ending)[:length]
 
     def _grid(self, photo: Photo, view: View) -> Size:
-        width, height = nearest_size(photo, view, WIDE, SQUARE)
-        return width // self.vision["patch_size"], height // self.vision["patch_size"]
+        return nearest_grid(photo, view, WIDE, SQUARE, self.scale / self.vision["patch_size"])
 
 
 def _forward_image(tower: Any, pixels: "Tensor") -> tuple["Tensor", "Tensor"]:

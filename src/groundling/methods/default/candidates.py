@@ -7,7 +7,7 @@ import numpy as np
 
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.tiles import regions_with
-from groundling.backbones.views import View
+from groundling.backbones.views import FULL, Detail, View
 from groundling.boxes import area, centres, iou
 from groundling.media.photos import Photo
 from groundling.methods.default.query import Embeddings
@@ -27,12 +27,18 @@ class Candidates:
     """
 
     def __init__(
-        self, encoder: Encoder, photo: Photo, given: np.ndarray | None, views: Sequence[View] = ()
+        self,
+        encoder: Encoder,
+        photo: Photo,
+        given: np.ndarray | None,
+        views: Sequence[View] = (),
+        detail: Detail = FULL,
     ) -> None:
         self._encoder, self._photo = encoder, photo
         self.are_given, self.has_close_ups = given is not None, bool(views)
-        whole = encoder.regions(photo, given=given)
-        self.regions = (regions_with(encoder, photo, views) if views else whole).widened()
+        self._has_detector = bool(encoder.labels and detail.detector)
+        whole = encoder.regions(photo, given=given, detail=detail)
+        self.regions = (regions_with(encoder, photo, views, detail) if views else whole).widened()
         self.boxes = self.regions.boxes
         # The open-vocabulary detector scores only its own boxes. The others borrow from those.
         self._own = np.flatnonzero(self.regions.confidence == 0)
@@ -90,7 +96,7 @@ class Candidates:
     @cached_property
     def detected(self) -> np.ndarray:
         """(N,) from 0 to 1: how sure a detector is that each box is a whole object of any kind."""
-        if self._encoder.labels or self.are_given:
+        if self._has_detector or self.are_given:
             return self.regions.confidence**2
         return sigmoid(self.regions.objectness - np.quantile(self.regions.objectness, 0.9))
 
