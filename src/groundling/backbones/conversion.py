@@ -12,6 +12,7 @@ import torch
 from PIL import Image
 
 from groundling.backbones.networks import FeatureNetwork, ImageNetwork, Network
+from groundling.backbones.pointwise import as_convolutions
 from groundling.backbones.torch_modules import Modules
 
 # Public-domain photos. They only set the ranges of 8-bit activations; nothing is learned from them.
@@ -21,8 +22,7 @@ CALIBRATION_PHOTOS = Path(__file__).parent.parent / "photos"
 EXAMPLE_SIZE = 5
 
 
-def convert(network: Network, quantise: bool, full_range: bool) -> ov.Model:
-    """`full_range` says that the processor can sum 8-bit products without saturating."""
+def convert(network: Network, quantise: bool, has_vnni: bool) -> ov.Model:
     if isinstance(network, FeatureNetwork):
         sizes = [[EXAMPLE_SIZE if n < 0 else n for n in shape] for shape in network.shapes]
         return _export(network, [np.ones(size, np.float32) for size in sizes], network.shapes)[0]
@@ -35,7 +35,8 @@ def convert(network: Network, quantise: bool, full_range: bool) -> ov.Model:
     model, program = _export(network, [example], [(-1, -1, -1, 3)])
     if not quantise:
         return model
-    return _quantise(model, network, _nodes_in(program, network.kept_in_float), views, full_range)
+    model = _quantise(model, network, _nodes_in(program, network.kept_in_float), views, has_vnni)
+    return model if has_vnni else as_convolutions(model)
 
 
 def _export(
@@ -88,7 +89,7 @@ def _quantise(
     network: ImageNetwork,
     kept_in_float: list[str],
     views: list[np.ndarray],
-    full_range: bool,
+    has_vnni: bool,
 ) -> ov.Model:
     import nncf
 
@@ -103,7 +104,8 @@ def _quantise(
             model_type=nncf.ModelType.TRANSFORMER if network.is_transformer else None,
             ignored_scope=nncf.IgnoredScope(names=ignored),
             advanced_parameters=nncf.AdvancedQuantizationParameters(
-                overflow_fix=nncf.OverflowFix.DISABLE if full_range else nncf.OverflowFix.ENABLE,
+                # Without VNNI, sums of products saturate unless the weights keep to 7 bits.
+                overflow_fix=nncf.OverflowFix.DISABLE if has_vnni else nncf.OverflowFix.ENABLE,
                 # NNCF's own 0.95 more than doubles the error of SigLIP's embeddings.
                 smooth_quant_alphas=nncf.AdvancedSmoothQuantParameters(matmul=0.75),
             ),
@@ -120,6 +122,7 @@ def _quiet_nncf() -> Iterator[None]:
     console = rich.get_console()
     was_quiet, console.quiet = console.quiet, True
     try:
-        yield
+        with warnings.catch_warnings(action="ignore"):  # of its own deprecations
+            yield
     finally:
         console.quiet = was_quiet

@@ -19,7 +19,7 @@ from groundling.files import atomic, home
 from groundling.progress import first_run_step
 
 # Raise when a network or its quantisation changes: exports and features are then made afresh.
-EXPORT_VERSION = 1
+EXPORT_VERSION = 2
 
 _converting = threading.Lock()  # PyTorch's exporter keeps global state
 
