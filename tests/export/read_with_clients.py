@@ -1,0 +1,66 @@
+"""Prints the boxes that Ultralytics and Label Studio's SDK read from the exports in a folder.
+
+It runs by itself, since Ultralytics patches Pillow and PyTorch as it is imported.
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+
+folder, settings = map(Path, sys.argv[1:])
+(settings / "Ultralytics").mkdir(parents=True)
+for font in "Arial.ttf", "Arial.Unicode.ttf":  # or it would download them
+    (settings / "Ultralytics" / font).touch()
+os.environ.update(YOLO_CONFIG_DIR=str(settings), YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false")
+
+
+def stay_offline(event, arguments):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        raise SystemExit(f"A client tried the network: {arguments}")
+
+
+def ultralytics():
+    from ultralytics import settings
+    from ultralytics.data import YOLODataset
+    from ultralytics.data.utils import check_det_dataset
+    from ultralytics.utils.ops import xywhn2xyxy
+
+    settings.update(sync=False)
+    data = check_det_dataset(str(folder / "data.yaml"), autodownload=False)
+    for split in "train", "val":
+        dataset = YOLODataset(data[split], data=data, augment=False)
+        assert dataset[0]["img"].shape[0] == 3
+        for each in dataset.labels:
+            boxes = xywhn2xyxy(each["bboxes"], *each["shape"][::-1]).tolist()
+            names = [data["names"][int(number)] for (number,) in each["cls"]]
+            yield Path(each["im_file"]).stem, list(zip(names, boxes, strict=True))
+
+
+def label_studio():
+    from label_studio_sdk.converter.utils import convert_annotation_to_yolo
+    from label_studio_sdk.label_interface import LabelInterface
+    from ultralytics.utils.ops import xywhn2xyxy
+
+    interface = LabelInterface((folder / "label-studio.xml").read_text(encoding="utf-8"))
+    interface.validate()
+    for task in json.loads((folder / "label-studio.json").read_text()):
+        assert interface.validate_task({"data": task["data"]})
+        (prediction,) = task["predictions"]
+        errors = interface.validate_prediction(prediction | {"task": 1}, return_errors=True)
+        assert not errors, errors
+        image = folder / unquote(task["data"]["image"].partition("?d=")[2])
+        assert image.is_file()
+        found = []
+        for result in prediction["result"]:
+            shares = np.array(convert_annotation_to_yolo(result["value"]))
+            box = xywhn2xyxy(shares, result["original_width"], result["original_height"])
+            found.append((result["value"]["rectanglelabels"][0], box.tolist()))
+        yield image.stem, found
+
+
+sys.addaudithook(stay_offline)
+print(json.dumps({client.__name__: dict(client()) for client in (ultralytics, label_studio)}))
