@@ -251,7 +251,10 @@ class _Run:
             )
             say(f"{unfound:,} of the captions' {mentions:,} mentions were not found: {worst}.")
         if unfound > POOR_SHARE_UNFOUND * mentions:
-            say("So these labels lack many boxes. Train on the captions first, and give --model.")
+            say(
+                "So these labels lack many boxes. Correct a few pictures and press Teach: "
+                f"groundling serve --run {out}"
+            )
         return Summary(path, [x.name for x in counts], pictures, boxes, skipped, mentions, unfound)
 
     def _label_copies(self, ids: list[int], suggester: Callable[[Db], Suggester]) -> None:

@@ -60,7 +60,7 @@ def make_app(model: Model, run: Path | None = None) -> App:
         Route("/review", lambda _: FileResponse(STATIC / "review.html")),
         Route("/page/settings", lambda _: JSONResponse(settings)),
         *uploads,
-        *review_routes(run, model.encoder.runtime.name),
+        *review_routes(run, model),
         Mount("/examples", StaticFiles(directory=EXAMPLE_PHOTOS)),
         Mount("/static", StaticFiles(directory=STATIC)),
     ]

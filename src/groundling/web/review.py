@@ -15,6 +15,7 @@ from starlette.routing import Route
 from groundling.boxes import Box
 from groundling.export.formats import FORMATS
 from groundling.labelling.review import Item, Review, Step
+from groundling.model import Model
 from groundling.web.photos import preview
 from groundling.web.teaching import BackgroundTeach
 
@@ -42,11 +43,11 @@ _ACTIONS: dict[str, dict[str, type]] = {
 }
 
 
-def review_routes(run: Path | None, runtime: str) -> list[Route]:
+def review_routes(run: Path | None, model: Model) -> list[Route]:
     if run is None:
         return [Route("/page/review", lambda _: JSONResponse(None))]
     review = Review(run)
-    teach = BackgroundTeach(review, runtime)
+    teach = BackgroundTeach(review)
 
     def as_tab(request: Request) -> Review:
         """Each tab has its own undo, and says which revision of the run it has seen."""
@@ -89,7 +90,7 @@ def review_routes(run: Path | None, runtime: str) -> list[Route]:
         return Response(_crop(review.item(request.path_params["id"])), media_type="image/jpeg")
 
     def start_teach(request: Request) -> Response:
-        teach.start()
+        teach.start(model.encoder.runtime.name)
         return JSONResponse(None)
 
     def stop_teach(request: Request) -> Response:

@@ -13,18 +13,18 @@ from groundling.labelling.review import Review
 class BackgroundTeach:
     """One Teach at a time. `status` is what the page shows of the running one, or of the last."""
 
-    def __init__(self, review: Review, runtime: str) -> None:
-        self.review, self.runtime = review, runtime
+    def __init__(self, review: Review) -> None:
+        self.review = review
         self.status: dict[str, Any] = {"state": "idle"}
         self._lock, self._stop = threading.Lock(), threading.Event()
 
-    def start(self) -> None:
+    def start(self, runtime: str) -> None:
         """A second press, from any tab, joins the Teach that is running."""
         with self._lock:
             if self.status["state"] != "running":
                 self._stop.clear()
                 self._show("Starting", 0, None)
-                thread = threading.Thread(target=self._run, daemon=True)
+                thread = threading.Thread(target=self._run, args=[runtime], daemon=True)
                 thread.start()
                 # Python can crash if it ends while a thread is inside a network. These run in
                 # reverse order.
@@ -37,11 +37,11 @@ class BackgroundTeach:
     def _show(self, step: str, done: int, total: int | None) -> None:
         self.status = {"state": "running", "step": step, "done": done, "total": total}
 
-    def _run(self) -> None:
+    def _run(self, runtime: str) -> None:
         status: dict[str, Any] = {"state": "failed", "error": "The server's terminal says why."}
         try:
             with cancelled_by(self._stop):
-                lesson = self.review.teach(runtime=self.runtime, on_progress=self._show)
+                lesson = self.review.teach(runtime=runtime, on_progress=self._show)
             status = asdict(lesson) | {"state": "finished", "model": str(lesson.model)}
         except Cancelled:
             status = {"state": "idle"}
