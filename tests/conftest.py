@@ -42,6 +42,7 @@ def real_model():
 
 @pytest.fixture(scope="session")
 def tiny_backbones(tmp_path_factory):
+    pytest.importorskip("torch")  # .ci/minimum-versions --readers has none
     from tiny_backbones import make_tiny_backbones
 
     return make_tiny_backbones(tmp_path_factory.mktemp("backbones"))
