@@ -66,6 +66,15 @@ LAYOUTS = {
         "result.json",
         {"images/a.jpg": None, "result.json": "\ufeff" + coco("C:\\old\\images\\A.JPG")},
     ),
+    "coco with its numbers as text, and a padded name": (
+        "",
+        {
+            "a.jpg": None,
+            "labels.json": json.dumps(json.loads(coco(), parse_int=str))
+            .replace('"bbox"', '"iscrowd": "0", "bbox"')
+            .replace('"cat"', '"cat\\u0000"'),
+        },
+    ),
     "coco of photos since halved": ("", {"a.jpg": None, "labels.json": coco(scale=2)}),
     "yolo from ultralytics": (
         "data.yaml",
@@ -167,6 +176,20 @@ def test_yolo_without_names_says_what_to_add(put, tmp_path):
     put("deep/set/a.txt", LINES)
     with pytest.raises(GroundlingError, match=r"classes\.txt"):
         read_benchmark(tmp_path / "deep/set")
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"a.txt": LINES, "data.yaml": "names:\n\t0: cat"}, r"data\.yaml.*line 2"),
+        ({"labels.json": coco().replace('"cat"', "null")}, "has no class"),
+    ],
+)
+def test_a_broken_list_of_classes_is_named(put, tmp_path, files, cause):
+    for name, content in {"a.jpg": None, **files}.items():
+        put(name, content)
+    with pytest.raises(GroundlingError, match=cause):
+        found(tmp_path)
 
 
 def test_label_files_run_no_code_and_read_no_other_file(put, tmp_path):

@@ -22,7 +22,7 @@ NO_CAPTION = "it has no caption"
 def clean_text(text: str) -> str:
     """One line, with single spaces, and accents in one encoding."""
     text = text.encode(errors="replace").decode()  # JSON can spell half a surrogate pair
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return unicodedata.normalize("NFC", " ".join(text.replace("\0", " ").split()))
 
 
 def row_examples(

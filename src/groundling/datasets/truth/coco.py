@@ -17,14 +17,15 @@ def read(paths: Sequence[Path], photos: PhotoIndex) -> Iterator[Annotation | Ski
     for path, by_folder in splits_of(paths, photos.root, file_names=False).items():
         split, content = by_folder or named_split(path.stem), read_json(path)
         with expecting(path, "a COCO file of boxes"):
-            names = {str(each["id"]): str(each["name"]) for each in content["categories"]}
+            names = {str(each["id"]): each["name"] for each in content["categories"]}
+            names = {id: "" if name is None else str(name) for id, name in names.items()}
             images: dict[str, list[Annotation | Skipped]] = {}
             for image in content["images"]:
                 found = _annotation(image, path, split, photos)
                 images.setdefault(str(image["id"]), []).append(found)
             for note in content["annotations"]:
                 # A crowd's box is round many things, and so is no instance of its class.
-                if note.get("bbox") and not note.get("iscrowd"):
+                if note.get("bbox") and not int(note.get("iscrowd") or 0):
                     x, y, width, height = map(float, note["bbox"])
                     name, box = names[str(note["category_id"])], (x, y, x + width, y + height)
                     for image in images.get(str(note["image_id"]), []):

@@ -39,6 +39,8 @@ def find_settings(path: Path, labels: Sequence[Path]) -> Settings:
     inside = len(labels[0].relative_to(path).parts)
     for folder in beside[: inside + 2]:  # up to two above `path`, which may be train/labels
         for file in sorted(folder.glob("*.y*ml"), key=lambda x: (x.stem != "data", x.name)):
+            if file.stem == "data":
+                return _read_yaml(file)
             with suppress(GroundlingError):  # it may hold a trainer's options
                 return _read_yaml(file)
         for file in (file for pattern in _NAME_LISTS for file in sorted(folder.glob(pattern))):
