@@ -32,7 +32,7 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def suppress_overlaps(
     boxes: np.ndarray, scores: np.ndarray, max_iou: float, limit: int | None = None
 ) -> list[int]:
-    """Indices of up to `limit` boxes, best first, leaving out each that repeats a better one."""
+    """Non-maximum suppression: the indices of up to `limit` boxes that remain, best first."""
     order = np.argsort(-scores, kind="stable")
     if max_iou >= 1:
         return order[:limit].tolist()

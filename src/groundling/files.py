@@ -1,4 +1,4 @@
-"""Where caches go, and writes that a kill or a full disk cannot leave half done."""
+"""Where caches go, writes that a kill or a full disk cannot leave half done, and file names."""
 
 import errno
 import os
@@ -112,3 +112,17 @@ def _remove(draft: Path) -> None:
             shutil.rmtree(draft)
         else:
             draft.unlink()
+
+
+def printable(name: str) -> str:
+    """A name that any file or page can hold. A byte that is not UTF-8 is written as in %E9."""
+    return respell_bytes(name, "%{:02X}".format)
+
+
+def respell_bytes(name: str, spell: Callable[[int], str]) -> str:
+    """Replace the bytes of a file name that are not UTF-8, which Python keeps as surrogates."""
+    if name.isascii():
+        return name
+    with suppress(UnicodeError):  # in an ASCII locale, it keeps those of UTF-8 that way too
+        name = name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return re.sub("[\ud800-\udfff]", lambda found: spell(ord(found[0]) & 0xFF), name)

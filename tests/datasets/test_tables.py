@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from groundling.datasets import read_dataset
 from groundling.datasets.rows import seconds
 from groundling.errors import GroundlingError
-from groundling.media.text_files import MAX_TEXT_LENGTH
+from groundling.media.text_files import MAX_FILE_LENGTH
 
 EXPECTED = [("images/a.jpg", "a mug, left"), ("images/café.jpg", "a café table")]
 CSV = 'file_name,text\nimages/a.jpg,"a mug, left"\nimages/café.jpg,a café table\n'
@@ -137,7 +137,7 @@ def test_the_option_that_a_message_names_settles_it(put, header, row, option, ch
         ("a.csv", "", "Found no photos or clips with captions"),
         ("a.csv", CSV.replace(".jpg", ".png"), "Left out 2, first images/a.png: no such file"),
         ("a.jsonl", JSONL.replace("text", "words"), "'words'; name it with --text-column"),
-        ("a.xlsx", CSV, "no sound .xlsx"),
+        ("a.xlsx", CSV, "not a workbook"),
         ("a.ods", CSV, "captions come as"),
     ],
 )
@@ -148,7 +148,7 @@ def test_unreadable_tables_name_the_cause(put, name, content, message):
 
 def test_the_line_limit(put):
     with pytest.raises(GroundlingError, match="line 3 is past the limit of 16,000,000"):
-        read_dataset(put("a.jsonl", JSONL + "x" * (MAX_TEXT_LENGTH + 1)))
+        read_dataset(put("a.jsonl", JSONL + "x" * (MAX_FILE_LENGTH + 1)))
 
 
 def test_bad_rows_are_listed_and_the_rest_goes_on(put):

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from groundling.datasets.example import Skipped, Source, printable
+from groundling.datasets.example import Skipped, Source
 from groundling.errors import UnreadableError
-from groundling.files import atomic, home
+from groundling.files import atomic, home, printable
 from groundling.media.addresses import download, file_of, is_address
 from groundling.media.clips import MEDIA_SUFFIXES, is_clip
 from groundling.progress import track

@@ -1,8 +1,5 @@
 """What every dataset becomes. Nothing here can hold a true box."""
 
-import re
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -49,17 +46,3 @@ class Dataset:
     examples: list[Example]
     skipped: list[Skipped] = field(default_factory=list)
     split: str | None = None  # the part that was read, if the examples are all of one
-
-
-def printable(name: str) -> str:
-    """A name that any file or page can hold. A byte that is not UTF-8 is written as in %E9."""
-    return respell_bytes(name, "%{:02X}".format)
-
-
-def respell_bytes(name: str, spell: Callable[[int], str]) -> str:
-    """Replace the bytes of a file name that are not UTF-8, which Python keeps as surrogates."""
-    if name.isascii():
-        return name
-    with suppress(UnicodeError):  # in an ASCII locale, it keeps those of UTF-8 that way too
-        name = name.encode(errors="surrogateescape").decode(errors="surrogateescape")
-    return re.sub("[\ud800-\udfff]", lambda found: spell(ord(found[0]) & 0xFF), name)

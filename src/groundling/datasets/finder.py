@@ -7,7 +7,8 @@ import unicodedata
 from pathlib import Path, PureWindowsPath
 
 from groundling.datasets.downloads import remote_source
-from groundling.datasets.example import Source, printable, respell_bytes
+from groundling.datasets.example import Source
+from groundling.files import printable, respell_bytes
 from groundling.media.addresses import is_address
 
 # Where files are when a table gives their bare names.

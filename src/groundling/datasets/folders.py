@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from groundling.datasets.example import Example, Skipped, Source, printable
+from groundling.datasets.example import Example, Skipped, Source
 from groundling.datasets.finder import loose
 from groundling.datasets.rows import NO_CAPTION, clean_text
 from groundling.errors import GroundlingError
+from groundling.files import printable
 from groundling.media.clips import MEDIA_SUFFIXES, is_clip
 from groundling.media.subtitles import SUBTITLE_SUFFIXES, Cue, read_subtitles
 from groundling.media.text_files import read_text

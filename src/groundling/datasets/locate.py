@@ -25,7 +25,7 @@ _MOST_LOOSE_FILES = 20  # more .txt or .json files than this in a folder are not
 
 
 @dataclass(frozen=True)
-class Table:
+class CaptionTable:
     """A file of captions."""
 
     path: Path
@@ -75,18 +75,18 @@ def _splits_of_files(names: set[str]) -> dict[str, str | None]:
     return {name: splits[name[shared:]] for name in names}
 
 
-def given_table(path: Path) -> Table:
+def given_table(path: Path) -> CaptionTable:
     """The table that DATA itself is."""
     with suppress(OSError):  # a folder may allow reading a file, and not listing
         names = [other.name for other in path.parent.iterdir() if other.suffix == path.suffix]
-        return Table(path, part=splits_by_path(names, file_names=True).get(path.name))
-    return Table(path)
+        return CaptionTable(path, part=splits_by_path(names, file_names=True).get(path.name))
+    return CaptionTable(path)
 
 
-def named_table(folder: Path, stem: str) -> Table | None:
+def named_table(folder: Path, stem: str) -> CaptionTable | None:
     """`stem.jsonl`, `stem.csv` or the like."""
     paths = filter(Path.is_file, (folder / f"{stem}{suffix}" for suffix in TABLE_SUFFIXES))
-    return next((Table(path, part=stem) for path in paths), None)
+    return next((CaptionTable(path, part=stem) for path in paths), None)
 
 
 def split_folder(root: Path, split: str | None) -> Path:
@@ -94,7 +94,9 @@ def split_folder(root: Path, split: str | None) -> Path:
     return root / split if split and not is_usual(split) and (root / split).is_dir() else root
 
 
-def tables_under(root: Path, split: str | None, columns: Columns, needed: bool) -> list[Table]:
+def tables_under(
+    root: Path, split: str | None, columns: Columns, needed: bool
+) -> list[CaptionTable]:
     """A folder's caption tables. `needed` says that it has no other captions."""
     folder = split_folder(root, split)
     tables = _caption_tables(folder, columns, needed)
@@ -103,7 +105,7 @@ def tables_under(root: Path, split: str | None, columns: Columns, needed: bool) 
     return [replace(table, prefix=f"{split}/{table.prefix}", part=split) for table in tables]
 
 
-def _caption_tables(root: Path, columns: Columns, needed: bool) -> list[Table]:
+def _caption_tables(root: Path, columns: Columns, needed: bool) -> list[CaptionTable]:
     """The tables in `root`, or else those of its subfolders.
 
     Hugging Face's metadata files count anywhere, and other tables at the top and in split folders.
@@ -123,20 +125,22 @@ def _caption_tables(root: Path, columns: Columns, needed: bool) -> list[Table]:
             break
     if not tables and needed:  # reading it says what it lacks
         unfit = [name for name in listings.get("", []) if name.lower().endswith(TABLE_SUFFIXES)]
-        return [Table(root / name) for name in _at_most_one(root, unfit, needed)]
+        return [CaptionTable(root / name) for name in _at_most_one(root, unfit, needed)]
     return tables
 
 
-def _tables_in(folder: Path, names: list[str], columns: Columns, needed: bool) -> list[Table]:
+def _tables_in(
+    folder: Path, names: list[str], columns: Columns, needed: bool
+) -> list[CaptionTable]:
     """One folder's tables: those named for splits, or else its metadata, or else its only one."""
     sidecars = caption_file_names(names)
     loose = [x for x in names if x.lower().endswith(LOOSE_SUFFIXES) and x not in sidecars]
     names = [name for suffix in TABLE_SUFFIXES for name in names if name.lower().endswith(suffix)]
     names += loose if len(loose) <= _MOST_LOOSE_FILES else []
     parts = splits_by_path(names, file_names=True)
-    tables = [Table(folder / name, part=parts[name]) for name in names]
+    tables = [CaptionTable(folder / name, part=parts[name]) for name in names]
 
-    declared: dict[str | None, Table] = {}  # of one name in several formats, the first
+    declared: dict[str | None, CaptionTable] = {}  # of one name in several formats, the first
     for table in tables:
         if table.is_declared and table.path.suffix.lower() in TABLE_SUFFIXES:
             declared.setdefault(table.part, table)
@@ -148,13 +152,13 @@ def _tables_in(folder: Path, names: list[str], columns: Columns, needed: bool) -
     surer = [table for table in tables if table.path.name not in loose]
     found = _with_captions(surer, columns) or _with_captions(tables[len(surer) :], columns)
     fit = [table.path.name for table in found]
-    return [Table(folder / name) for name in _at_most_one(folder, fit, needed)]
+    return [CaptionTable(folder / name) for name in _at_most_one(folder, fit, needed)]
 
 
-def _with_captions(tables: list[Table], columns: Columns) -> list[Table]:
+def _with_captions(tables: list[CaptionTable], columns: Columns) -> list[CaptionTable]:
     """Those whose first rows name a photo or clip and caption it. Class labels do not count."""
 
-    def has_captions(table: Table) -> bool:
+    def has_captions(table: CaptionTable) -> bool:
         with suppress(GroundlingError):
             rows, folder = table.rows(replace(columns, probing=True), need_text=True)
             for item in row_examples(islice(rows, _PROBED_ROWS), table.path, Finder(folder), True):

@@ -10,12 +10,13 @@ from pathlib import Path
 from groundling.datasets import folders, locate, research, shards
 from groundling.datasets.columns import Columns
 from groundling.datasets.downloads import fetch, remote_source
-from groundling.datasets.example import Dataset, Example, Skipped, Source, printable
+from groundling.datasets.example import Dataset, Example, Skipped, Source
 from groundling.datasets.rows import NO_FILE
 from groundling.datasets.splits import ALL, SplitChoice, splits_by_path, usual_name
 from groundling.datasets.stacks import Stacks
 from groundling.datasets.tables import LOOSE_SUFFIXES, TABLE_SUFFIXES
 from groundling.errors import GroundlingError
+from groundling.files import printable
 from groundling.language import MAX_TEXT_LENGTH
 from groundling.media.addresses import file_of, is_address
 from groundling.media.clips import MEDIA_SUFFIXES
@@ -152,7 +153,7 @@ class _Reader:
     def _gather(
         self,
         root: Path,
-        tables: Iterable[locate.Table] = (),
+        tables: Iterable[locate.CaptionTable] = (),
         media: Iterable[folders.Captioned] = (),
         tars: Iterable[Path] = (),
         part: str | None = None,
@@ -178,7 +179,9 @@ class _Reader:
                 found = folders.captioned_examples([(source, captions)], self.need_text)
                 yield from _in_split(found, splits[source.name])
 
-    def _rows(self, tables: list[locate.Table], has_media: bool) -> Iterator[Example | Skipped]:
+    def _rows(
+        self, tables: list[locate.CaptionTable], has_media: bool
+    ) -> Iterator[Example | Skipped]:
         kept = self.choice.narrow({table.part for table in tables})
         tables = [table for table in tables if table.part in kept]
         for table in tables:

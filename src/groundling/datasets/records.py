@@ -78,4 +78,4 @@ def parquet_records(path: Path) -> Iterator[tuple[str, Any]]:
             batches = pyarrow.parquet.ParquetFile(file).iter_batches(batch_size=256)
             yield from list_records(row for batch in batches for row in batch.to_pylist())
     except (pyarrow.ArrowException, OSError, ValueError) as error:
-        raise GroundlingError(f"Cannot read {path}: it is no sound Parquet file.") from error
+        raise GroundlingError(f"Cannot read {path}: it is damaged, or not Parquet.") from error

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from groundling.datasets.columns import Row
-from groundling.datasets.example import Example, Skipped, Source, printable
+from groundling.datasets.example import Example, Skipped, Source
 from groundling.datasets.finder import Finder
+from groundling.files import printable
 from groundling.media.clips import is_clip
 from groundling.media.tiff import TIFF_SUFFIXES
 

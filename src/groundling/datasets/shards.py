@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from groundling.datasets.columns import Columns
-from groundling.datasets.example import Example, Skipped, Source, printable
+from groundling.datasets.example import Example, Skipped, Source
 from groundling.datasets.folders import caption_lines, is_shown, whole_examples
 from groundling.datasets.rows import NO_FILE, cell_texts
 from groundling.errors import GroundlingError
+from groundling.files import printable
 from groundling.media.clips import MEDIA_SUFFIXES, is_clip
-from groundling.media.text_files import MAX_TEXT_LENGTH, decode_text
+from groundling.media.text_files import MAX_FILE_LENGTH, decode_text
 
 MAX_SHARDS = 1_000_000
 
@@ -90,8 +91,8 @@ def _captions(
             member = members.get(folder + slash + key + suffix)
             if member is None or (file := archive.extractfile(member)) is None:
                 continue
-            if member.size > MAX_TEXT_LENGTH:
-                raise ValueError(f"its caption is past the limit of {MAX_TEXT_LENGTH:,} bytes")
+            if member.size > MAX_FILE_LENGTH:
+                raise ValueError(f"its caption is past the limit of {MAX_FILE_LENGTH:,} bytes")
             content = decode_text(file.read(), member.name)
             if suffix == ".txt":
                 return caption_lines(content)

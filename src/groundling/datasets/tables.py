@@ -14,7 +14,7 @@ from groundling.datasets.finder import CAPTION_NUMBER
 from groundling.datasets.records import manifest_records, parquet_records, record_rows
 from groundling.errors import GroundlingError
 from groundling.media.clips import MEDIA_SUFFIXES
-from groundling.media.text_files import MAX_TEXT_LENGTH, read_lines
+from groundling.media.text_files import MAX_FILE_LENGTH, read_lines
 
 MANIFEST_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (*MANIFEST_SUFFIXES, ".csv", ".tsv", ".xlsx", ".parquet")
@@ -41,7 +41,7 @@ def read_rows(path: Path, columns: Columns, need_text: bool) -> Iterator[Row | S
 
 
 def _csv_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row | Skipped]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT_LENGTH))  # or one cell ends the table
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_LENGTH))  # or one cell ends the table
     lines = read_lines(path)
     top = list(islice(lines, _HEADER_WITHIN))
     if top and CAPTION_NUMBER.search(top[0].partition("\t")[0]):
@@ -100,7 +100,7 @@ def _sheet_rows(path: Path, columns: Columns, needed: list[str]) -> Iterator[Row
     except (GroundlingError, MemoryError, PermissionError):  # Excel may be holding it open
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, zlib, XML or openpyxl
-        raise GroundlingError(f"Cannot read {path}: it is no sound .xlsx workbook.") from error
+        raise GroundlingError(f"Cannot read {path}: it is damaged, or not a workbook.") from error
 
 
 def _known_roles(header: Sequence[str], columns: Columns) -> int:

@@ -12,14 +12,14 @@ from groundling.backbones.runtime import choose_runtime
 from groundling.backbones.views import decode
 from groundling.classes import class_request
 from groundling.datasets.example import Source
-from groundling.datasets.frames import Frame, read_frames
+from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.export.pictures import Label, Picture, portable_image
 from groundling.labelling.classes import Question
 from groundling.labelling.copies import frame_fingerprint, original_bytes, photo_fingerprint
 from groundling.labelling.rivals import distinct, without_rivals
 from groundling.labelling.rule import as_labels, choose_boxes, doubt
-from groundling.media.clips import is_clip
+from groundling.media.clips import ClipFrame, is_clip
 from groundling.media.text_files import os_errors
 from groundling.model import Model
 from groundling.storage import StoredModel
@@ -90,7 +90,7 @@ class Labeller:
                     ]
                 yield answer
 
-    def _label(self, job: Job, frames: list[Frame]) -> list[Picture]:
+    def _label(self, job: Job, frames: list[ClipFrame]) -> list[Picture]:
         phrases = [class_request(question.text) for question in job.questions]
         rankings = [self.model.rank(frame.photo, phrases) for frame in frames]
         found: list[list[Label]] = [[] for _ in frames]
@@ -114,15 +114,15 @@ class Labeller:
                 labels=labels,
                 unfound=tuple(sorted(unfound)),
                 member=job.source.member,
-                time=frame.time,
-                frame=frame.index,
+                time=frame.time if is_clip(job.source.path) else None,
+                frame=frame.index if is_clip(job.source.path) else None,
                 doubt=round(len(unfound) + sum(map(doubt, ranked)), 4),
             )
             for frame, labels, ranked in zip(frames, kept, rankings, strict=True)
         ]
 
 
-def _read(job: Job) -> tuple[Job, Answer, list[Frame]]:
+def _read(job: Job) -> tuple[Job, Answer, list[ClipFrame]]:
     """The job's decoded frames, or none if its answer is known or its file unreadable."""
     try:
         frames = [] if is_clip(job.source.path) else read_frames(job.source, 1)
@@ -134,9 +134,9 @@ def _read(job: Job) -> tuple[Job, Answer, list[Frame]]:
         original, suffix = original_bytes(job.source), Path(job.source.name).suffix
         for frame in frames:
             answer.fingerprints.append(
-                photo_fingerprint(frame.photo)
-                if frame.index is None
-                else frame_fingerprint(content, frame.index)
+                frame_fingerprint(content, frame.index)
+                if is_clip(job.source.path)
+                else photo_fingerprint(frame.photo)
             )
             answer.images.append(portable_image(frame.photo, original, suffix))
             decode(frame.photo)

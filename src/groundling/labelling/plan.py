@@ -15,10 +15,11 @@ import numpy as np
 
 from groundling.backbones.cache import digest
 from groundling.classes import ClassList, gather_classes
-from groundling.datasets.example import Example, Skipped, Source, printable
+from groundling.datasets.example import Example, Skipped, Source
 from groundling.errors import GroundlingError
 from groundling.export.formats import SPLITS
 from groundling.export.pictures import Picture
+from groundling.files import printable
 from groundling.labelling.classes import Question, questions_for
 from groundling.labelling.labeller import MAX_FRAMES, Job
 from groundling.language.mentions import Mention, find_mentions

@@ -9,11 +9,12 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from groundling.backbones.cache import digest
-from groundling.datasets.example import Source, printable
+from groundling.datasets.example import Source
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.export.formats import SPLITS
 from groundling.export.pictures import Alternative, Picture, portable_image
+from groundling.files import printable
 from groundling.labelling.class_table import ClassTable, add_class, seek
 from groundling.labelling.collection import add_picture, settle
 from groundling.labelling.copies import Copies, frame_fingerprint, original_bytes

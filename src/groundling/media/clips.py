@@ -16,19 +16,6 @@ from groundling.media.decoding import ClipFrame, decode_from, first_picture
 from groundling.media.photos import PHOTO_SUFFIXES
 from groundling.progress import say
 
-__all__ = [
-    "CLIP_SUFFIXES",
-    "MEDIA_SUFFIXES",
-    "ClipFrame",
-    "ClipInfo",
-    "clip_info",
-    "clip_size",
-    "frames_at",
-    "frames_by_index",
-    "is_clip",
-    "stream_frames",
-]
-
 CLIP_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mpg", ".mpeg", ".wmv", ".flv", ".ogv"}
     | {".3gp", ".ts", ".mts", ".m2ts"}

@@ -17,6 +17,7 @@ SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 _ROLLING_LINES = 4  # the most that broadcast captions keep on screen
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3})\d{0,6})?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*[-\u2013\u2014]{{1,3}} ?>\s*{_TIME}(?!\d)")
+_LINE_BREAK = re.compile(r"\\[Nn]")  # SubStation's, which converters leave in SRT too
 _WORD_TIME = re.compile(r"<\d[\d:.]{4,16}>")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>|\{[^{}]*\}")
 _NOT_SPEECH = re.compile(r"\[[^\[\]]*\]|[\u266a\u266b]|^\s*(?:-|>>)")  # [Music], notes, new speaker
@@ -31,6 +32,8 @@ class Cue(NamedTuple):
 
 
 class _Shown(NamedTuple):
+    """A cue as it stands in the file, line by line."""
+
     start: float
     end: float
     lines: list[str]
@@ -38,26 +41,15 @@ class _Shown(NamedTuple):
 
 def read_subtitles(path: str | PathLike) -> list[Cue]:
     """The cues that have words, in order of time, without markup or notes such as [Music]."""
-    import pysubs2
-
     path = Path(path)
     content = read_text(path)
-    substation = path.suffix.lower() in (".ass", ".ssa")
-    try:
-        if substation:
-            events = pysubs2.SSAFile.from_string(content, path.suffix.lower()[1:])
-        else:
-            events = pysubs2.SSAFile.from_string(_bare_cues(content, path), "srt")
-    except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError) as error:
-        raise GroundlingError(f"Cannot read {path}: it is not sound subtitles.") from error
-
+    parse = _substation_cues if path.suffix.lower() in (".ass", ".ssa") else _srt_cues
     shown = []
-    for event in sorted(events, key=lambda event: event.start):
-        lines = list(filter(None, map(plain_speech, re.split(r"\\[Nn]", event.text))))
-        if event.end < event.start:
-            say(f"Skipped a cue of {path}: at {event.start / 1000:g} s, it ends before it starts.")
-        elif lines and not event.is_comment:
-            shown.append(_Shown(event.start / 1000, event.end / 1000, lines))
+    for start, end, lines in sorted(parse(content, path), key=lambda cue: cue.start):
+        if end < start:
+            say(f"Skipped a cue of {path}: at {start:g} s, it ends before it starts.")
+        elif spoken := list(filter(None, map(plain_speech, lines))):
+            shown.append(_Shown(start, end, spoken))
     return list(_unrolled(shown, times_words=bool(_WORD_TIME.search(content))))
 
 
@@ -86,24 +78,33 @@ def plain_speech(line: str) -> str:
     return " ".join(_NOT_SPEECH.sub(" ", line).split())
 
 
-def _bare_cues(content: str, path: Path) -> str:
-    """SRT or WebVTT as strict SRT.
+def _substation_cues(content: str, path: Path) -> list[_Shown]:
+    import pysubs2
 
-    pysubs2 takes whatever follows a timing line as its text, WebVTT's notes and cue names
+    try:
+        events = pysubs2.SSAFile.from_string(content, path.suffix.lower()[1:])
+    except (pysubs2.Pysubs2Error, ValueError, LookupError, TypeError) as error:
+        raise GroundlingError(f"Cannot read {path}: it is damaged, or not subtitles.") from error
+    spoken = (event for event in events if not event.is_comment)
+    return [_Shown(x.start / 1000, x.end / 1000, _LINE_BREAK.split(x.text)) for x in spoken]
+
+
+def _srt_cues(content: str, path: Path) -> list[_Shown]:
+    """SRT or WebVTT.
+
+    pysubs2 would take whatever follows a timing line as its text, WebVTT's notes and cue names
     included, and so too a timing line that is typed a little differently.
     """
-    cues: list[list[str]] = []
+    cues: list[_Shown] = []
     in_cue = after_gap = gap_above = False
     above = ""  # the last line of text
     for number, line in enumerate(content.replace("\ufeff", "").split("\n"), 1):
         timing = _TIMING.match(line)
         starts_cue = timing or re.match(r"\s*-?\d[\d:.,\s]{0,30}-->", line)
         if starts_cue and in_cue and _is_name(above, gap_above, gap_below=after_gap):
-            cues[-1].pop()
+            cues[-1].lines.pop()
         if timing:
-            cues.append(
-                [f"{_srt_time(*timing.groups()[:4])} --> {_srt_time(*timing.groups()[4:])}"]
-            )
+            cues.append(_Shown(_seconds(*timing.groups()[:4]), _seconds(*timing.groups()[4:]), []))
             in_cue, above = True, ""
         elif starts_cue:
             say(f"Skipped {path}, line {number}: cannot make out the times {line[:60]!r}.")
@@ -112,17 +113,13 @@ def _bare_cues(content: str, path: Path) -> str:
             in_cue = False
         elif in_cue and line.strip():
             above, gap_above = line.strip(), after_gap
-            cues[-1].append(_WORD_TIME.sub("", line))
+            cues[-1].lines.extend(_LINE_BREAK.split(_WORD_TIME.sub("", line)))
         after_gap = not line.strip()
     if not cues and content.strip() and not content.lstrip().startswith("WEBVTT"):
         raise GroundlingError(
             f"Cannot read {path}: it has no times like 00:00:01,000 --> 00:00:02,000."
         )
-    # The text goes on one line behind a tag, so that none of it is taken for a time or a number.
-    return "".join(
-        f"{timing}\n{{}}" + "\\N".join(text).replace(":", "&#58;") + "\n\n"
-        for timing, *text in cues
-    )
+    return cues
 
 
 def _is_name(line: str, gap_above: bool, gap_below: bool) -> bool:
@@ -132,5 +129,5 @@ def _is_name(line: str, gap_above: bool, gap_below: bool) -> bool:
     return bool(line) and gap_above and not gap_below
 
 
-def _srt_time(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> str:
-    return f"{hours or 0:0>2}:{minutes:0>2}:{seconds:0>2},{fraction or '':0<3}"
+def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
+    return float(f"{3600 * int(hours or 0) + 60 * int(minutes) + int(seconds)}.{fraction or 0}")

@@ -12,7 +12,7 @@ from groundling.errors import GroundlingError
 
 # Characters in a file of captions or subtitles, and in a line of a table, which may hold the true
 # boxes of a whole clip.
-MAX_TEXT_LENGTH = 16_000_000
+MAX_FILE_LENGTH = 16_000_000
 _WINDOWS_ENCODINGS = ["cp1252", "utf_16", "utf_16_le", "utf_32"]
 
 
@@ -60,10 +60,10 @@ def _encoding(file: BinaryIO, name: str) -> str:
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a table, as a stream."""
     with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_TEXT_LENGTH + 1), ""), 1):
-            if len(line.rstrip("\n")) > MAX_TEXT_LENGTH:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_FILE_LENGTH + 1), ""), 1):
+            if len(line.rstrip("\n")) > MAX_FILE_LENGTH:
                 raise GroundlingError(
-                    f"{path}, line {number} is past the limit of {MAX_TEXT_LENGTH:,} characters."
+                    f"{path}, line {number} is past the limit of {MAX_FILE_LENGTH:,} characters."
                 )
             yield line.lstrip("\ufeff")  # files joined end to end keep their byte-order marks
 
@@ -71,9 +71,9 @@ def read_lines(path: Path) -> Iterator[str]:
 def read_text(path: Path) -> str:
     """The whole of a caption or subtitle file."""
     with open_text(path) as file:
-        content = file.read(MAX_TEXT_LENGTH + 1)
-    if len(content) > MAX_TEXT_LENGTH:
-        raise GroundlingError(f"{path} is past the limit of {MAX_TEXT_LENGTH:,} characters.")
+        content = file.read(MAX_FILE_LENGTH + 1)
+    if len(content) > MAX_FILE_LENGTH:
+        raise GroundlingError(f"{path} is past the limit of {MAX_FILE_LENGTH:,} characters.")
     return content
 
 

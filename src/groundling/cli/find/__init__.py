@@ -29,7 +29,7 @@ def find(
     runtime: options.Runtime = None,
 ) -> None:
     """Find what each text describes, in photos or on every frame of clips."""
-    from groundling.cli.find.arguments import Inputs, split_arguments
+    from groundling.cli.find.arguments import InputFiles, split_arguments
     from groundling.cli.find.output import Output
     from groundling.cli.find.searching import search
     from groundling.media.clips import is_clip
@@ -37,7 +37,7 @@ def find(
     names, texts = split_arguments(arguments)
     if not texts:
         raise GroundlingError('Say what to find after the files, as in: find a.jpg "the dog"')
-    inputs = Inputs(names, leave_out=[draw, crops])
+    inputs = InputFiles(names, leave_out=[draw, crops])
     if (explain or top_k is not None) and any(map(is_clip, inputs.files)):
         raise GroundlingError("--explain and --top-k are for photos, not clips.")
     output = Output(inputs, as_json, draw, crops, explain)
@@ -63,11 +63,11 @@ def ground(
     runtime: options.Runtime = None,
 ) -> None:
     """Put a box on every noun phrase of a caption."""
-    from groundling.cli.find.arguments import Inputs
+    from groundling.cli.find.arguments import InputFiles
     from groundling.cli.find.output import Output
     from groundling.media.photos import open_pages
 
-    output = Output(Inputs([photo], expand=False), as_json, draw, crops)
+    output = Output(InputFiles([photo], expand=False), as_json, draw, crops)
     loaded = groundling.load(
         model, backbones=options.backbone_names(backbone, detr), runtime=runtime
     )

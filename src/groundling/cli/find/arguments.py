@@ -38,7 +38,7 @@ def _holds_files(argument: str) -> bool:
     return (batches.is_folder(argument) or "*" in argument) and any(batches.files_in(argument))
 
 
-class Inputs:
+class InputFiles:
     """The files to search, and a count of those that could not be read."""
 
     def __init__(

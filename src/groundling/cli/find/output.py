@@ -9,7 +9,7 @@ from pathlib import Path
 from anyascii import anyascii
 from PIL import Image
 
-from groundling.cli.find.arguments import Inputs
+from groundling.cli.find.arguments import InputFiles
 from groundling.cli.find.printing import print_match
 from groundling.errors import GroundlingError
 from groundling.export.crops import crop
@@ -28,7 +28,7 @@ MAX_NAME_LENGTH = 60  # of the part of a file's name that comes from a text or a
 class Output:
     def __init__(
         self,
-        inputs: Inputs,
+        inputs: InputFiles,
         as_json: bool,
         drawing: Path | None,
         crops: Path | None,

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from groundling.datasets.example import printable
+from groundling.files import printable
 from groundling.match import Condition, Explanation, Match
 from groundling.progress import print_result, say
 

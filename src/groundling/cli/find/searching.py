@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from groundling.batches import open_each
-from groundling.cli.find.arguments import Inputs
+from groundling.cli.find.arguments import InputFiles
 from groundling.cli.find.output import Output
 from groundling.cli.find.printing import say_misses
 from groundling.errors import UnreadableError
@@ -20,7 +20,7 @@ from groundling.progress import say, track
 
 def search(
     model: Model,
-    inputs: Inputs,
+    inputs: InputFiles,
     texts: list[str],
     output: Output,
     for_photos: dict[str, Any],

@@ -7,12 +7,12 @@ from typing import Any
 from groundling.datasets.columns import Columns
 from groundling.datasets.downloads import fetch
 from groundling.datasets.example import Example, Skipped
-from groundling.datasets.locate import Table
+from groundling.datasets.locate import CaptionTable
 from groundling.datasets.rows import seconds
 from groundling.datasets.truth.benchmark import Benchmark, Case, Target, as_boxes
 
 
-def read(table: Table, name: str, split: str | None, columns: Columns) -> Benchmark:
+def read(table: CaptionTable, name: str, split: str | None, columns: Columns) -> Benchmark:
     """A case for each row."""
     benchmark = Benchmark(name, split, "manifest", [])
     for item in table.examples(columns, need_text=True):

@@ -8,12 +8,13 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path
 
-from groundling.datasets.example import Source, printable
+from groundling.datasets.example import Source
 from groundling.datasets.finder import loose
 from groundling.datasets.folders import walk
 from groundling.datasets.rows import NO_FILE
 from groundling.datasets.splits import splits_by_path
 from groundling.errors import GroundlingError
+from groundling.files import printable
 from groundling.media.photos import PHOTO_SUFFIXES
 
 

@@ -117,7 +117,7 @@ def _read_tables(path: Path, name: str, choice: SplitChoice, columns: Columns) -
     return benchmark
 
 
-def _tables(path: Path, split: str | None, columns: Columns) -> list[locate.Table]:
+def _tables(path: Path, split: str | None, columns: Columns) -> list[locate.CaptionTable]:
     if not path.is_dir():
         if not path.exists():
             raise GroundlingError(f"Cannot read {path}: no such file or folder.")
