@@ -11,8 +11,8 @@ import openvino as ov
 import torch
 from PIL import Image
 
-from groundling.backbones.networks import FeatureNetwork, ImageNetwork, Network
-from groundling.backbones.pointwise import as_convolutions
+from groundling.backbones.networks import FeatureNetwork, ImageNetwork, Network, TextNetwork
+from groundling.backbones.pointwise import floats_as_convolutions, quantised_as_convolutions
 from groundling.backbones.torch_modules import Modules
 
 # Public-domain photos. They only set the ranges of 8-bit activations; nothing is learned from them.
@@ -26,9 +26,11 @@ def convert(network: Network, quantise: bool, has_vnni: bool) -> ov.Model:
     if isinstance(network, FeatureNetwork):
         sizes = [[EXAMPLE_SIZE if n < 0 else n for n in shape] for shape in network.shapes]
         return _export(network, [np.ones(size, np.float32) for size in sizes], network.shapes)[0]
-    if not isinstance(network, ImageNetwork):
+    if isinstance(network, TextNetwork):
         model, _ = _export(network, [np.arange(16, dtype=np.int64).reshape(2, 8)], [(-1, -1)])
-        return _compress_weights(model) if quantise else model
+        # With VNNI, OpenVINO quantises a text's activations by itself. A few tokens gain nothing.
+        return _quantise_text(model, network.is_padded and not has_vnni) if quantise else model
+    assert isinstance(network, ImageNetwork)
     views = _calibration_views(network)
     # Smaller than the largest input, which the exporter could take for the only one.
     example = views[0][:, ::2, ::2].repeat(2, axis=0)
@@ -36,7 +38,7 @@ def convert(network: Network, quantise: bool, has_vnni: bool) -> ov.Model:
     if not quantise:
         return model
     model = _quantise(model, network, _nodes_in(program, network.kept_in_float), views, has_vnni)
-    return model if has_vnni else as_convolutions(model)
+    return model if has_vnni else quantised_as_convolutions(model)
 
 
 def _export(
@@ -77,11 +79,14 @@ def _calibration_views(network: ImageNetwork) -> list[np.ndarray]:
     return [np.array(network.pad(view) if network.pad else view)[None] for view in views]
 
 
-def _compress_weights(model: ov.Model) -> ov.Model:
+def _quantise_text(model: ov.Model, as_convolutions: bool) -> ov.Model:
     import nncf
 
     with _quiet_nncf():
-        return nncf.compress_weights(model)
+        if not as_convolutions:
+            return nncf.compress_weights(model)
+        words_only = nncf.IgnoredScope(types=["MatMul"])
+        return floats_as_convolutions(nncf.compress_weights(model, ignored_scope=words_only))
 
 
 def _quantise(

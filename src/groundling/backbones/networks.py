@@ -36,6 +36,8 @@ class ImageNetwork(Network):
 class TextNetwork(Network):
     """Takes (B, L) token ids, and gives (B, D) unit vectors."""
 
+    is_padded: bool = False  # every text has the greatest length
+
 
 @dataclass(frozen=True)
 class FeatureNetwork(Network):

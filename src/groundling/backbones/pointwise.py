@@ -1,8 +1,9 @@
-"""Rewrites a quantised transformer's linear layers as pointwise convolutions.
+"""Rewrites a transformer's linear layers as 8-bit pointwise convolutions.
 
-Without VNNI, OpenVINO's 8-bit convolutions run twice as fast as its 8-bit matrix products. The
-sums are the same, so this comes after quantisation and costs no accuracy.
+Without VNNI, OpenVINO runs those twice as fast as it runs 8-bit matrix products, or floats.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 import openvino as ov
@@ -10,9 +11,22 @@ import openvino.opset13 as ops
 
 # What may lie between two linear layers, and works as well on (B, C, N) as on (B, N, C).
 ELEMENTWISE = {"Add", "Multiply", "Gelu", "Swish", "FakeQuantize"}
+MAX_WEIGHT = 63  # with 8 bits, the sum of two products would overflow AVX2's 16
+
+Convolve = Callable[[ov.Node, ov.Node], ov.Node]  # tokens (B, C, N), weights (O, C) -> (B, O, N)
 
 
-def as_convolutions(model: ov.Model) -> ov.Model:
+def quantised_as_convolutions(model: ov.Model) -> ov.Model:
+    """For a model that is already quantised. The sums are the same, so no accuracy is lost."""
+    return _rewrite(model, "Multiply", _convolve)  # its weights are integers times a scale
+
+
+def floats_as_convolutions(model: ov.Model) -> ov.Model:
+    """For a text tower, whose outliers no fixed range holds. Each token gets a range of its own."""
+    return _rewrite(model, "Constant", _quantise_and_convolve)
+
+
+def _rewrite(model: ov.Model, weights_type: str, convolve: Convolve) -> ov.Model:
     """Changes `model` in place. An MLP stays channels first from end to end."""
     channels_first: dict[str, ov.Node] = {}  # (B, C, N), by the name of its transpose
     for node in model.get_ordered_ops():
@@ -20,9 +34,8 @@ def as_convolutions(model: ov.Model) -> ov.Model:
             continue
         source, *others = (each.get_node() for each in node.input_values())
         tokens, users = channels_first.get(source.name), node.output(0).get_target_inputs()
-        if _is_quantised_linear(node):
-            weights = ops.reshape(others[0], [*others[0].get_output_shape(0), 1], False)
-            result = ops.convolution(tokens or _transposed(source), weights, [1], [0], [0], [1])
+        if _is_linear(node) and others[0].get_type_name() == weights_type:
+            result = convolve(tokens or _transposed(source), others[0])
         elif tokens and node.get_type_name() in ELEMENTWISE and all(map(_is_constant, others)):
             node.set_arguments([tokens, *map(_as_column, others)])
             node.validate_and_infer_types()
@@ -37,13 +50,27 @@ def as_convolutions(model: ov.Model) -> ov.Model:
     return model
 
 
-def _is_quantised_linear(node: ov.Node) -> bool:
-    """(B, N, C) activations, times weights (O, C) that are integers with a scale."""
+def _convolve(tokens: ov.Node, weights: ov.Node) -> ov.Node:
+    kernel = ops.reshape(weights, [*weights.get_output_shape(0), 1], False)
+    return ops.convolution(tokens, kernel, [1], [0], [0], [1])
+
+
+def _quantise_and_convolve(tokens: ov.Node, weights: ov.Node) -> ov.Node:
+    values = weights.get_data()
+    steps = np.abs(values).max(axis=1, keepdims=True).clip(1e-12) / MAX_WEIGHT
+    integers = ops.constant((values / steps).round().astype(np.int8))
+    largest = ops.maximum(ops.reduce_max(ops.abs(tokens), [1], True), np.float32(1e-12))
+    low, high = np.float32(-128 / 127), np.float32(1)
+    scaled = ops.fake_quantize(ops.divide(tokens, largest), low, high, low, high, 256)
+    sums = _convolve(scaled, ops.multiply(ops.convert(integers, np.float32), steps))
+    return ops.multiply(sums, largest)
+
+
+def _is_linear(node: ov.Node) -> bool:
     return (
         node.get_type_name() == "MatMul"
         and node.get_attributes() == {"transpose_a": False, "transpose_b": True}
         and [len(each.get_partial_shape()) for each in node.inputs()] == [3, 2]
-        and node.input_value(1).get_node().get_type_name() == "Multiply"
     )
 
 

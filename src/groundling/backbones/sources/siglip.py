@@ -84,7 +84,9 @@ class Siglip(CropSource):
 
     @property
     def text_network(self) -> TextNetwork:
-        return TextNetwork("siglip-text", self.checkpoint, "SiglipTextModel", _forward_text)
+        return TextNetwork(
+            "siglip-text", self.checkpoint, "SiglipTextModel", _forward_text, is_padded=True
+        )
 
     def load_tokenizer(self) -> Tokenize:
         """The tower computes in its padding, so every text is padded to the full length."""
