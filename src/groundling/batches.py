@@ -37,13 +37,19 @@ def files_in(name: str | PathLike) -> Iterator[Path]:
     """The photos and clips in a folder and its subfolders, or those that a glob matches."""
     from groundling.datasets.folders import walk
 
-    # `Path.glob` takes no absolute pattern, and unlike a shell it matches hidden files.
-    found = sorted(glob.glob(str(name), recursive=True)) if is_pattern(name) else [name]  # noqa: PTH207
-    for path in map(Path, found):
+    for path in _glob(Path(name)) if is_pattern(name) else [Path(name)]:
         files: Iterable[Path] = [path]
         if path.is_dir() and not (is_pattern(name) and "**" in str(name)):  # ** has walked it
             files = (at / file for at, names in walk(path, into_runs=False) for file in names)
         yield from (file for file in files if file.suffix.lower() in MEDIA_SUFFIXES)
+
+
+def _glob(pattern: Path) -> list[Path]:
+    """Folders that exist are taken as they are spelled, as in "Trip [2024]/*.jpg"."""
+    root = next(filter(is_folder, pattern.parents), pattern.parent)
+    # Unlike a shell, `Path.glob` would match hidden files.
+    found = glob.glob(str(pattern.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+    return [root / name for name in sorted(found)]
 
 
 def expand(photos: Iterable[Any], on_error: OnError) -> Iterator[Any]:

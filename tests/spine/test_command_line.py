@@ -66,6 +66,7 @@ TRAIN = ["train", "blocks", "--out", "model"]
         ([*FIND, "--backbone", "siglip=detr"], "detr"),
         ([*FIND, "--backbone", "owl=cut-owl"], "cut-owl"),
         ([*FIND, "--draw", "photo.jpg"], "overwrite"),
+        ([*FIND, "--crops", "text.jpg"], "takes a folder"),
         ([*FIND, "--draw", "out.txt"], "out.txt"),
         ([*FIND, "--draw", "photo.jpg/out.png"], "photo.jpg"),
         (["train", "gone.csv", "--out", "model"], "gone.csv"),

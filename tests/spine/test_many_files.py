@@ -71,18 +71,24 @@ def test_each_result_names_its_file(find, tiny_model, names, files):
 @pytest.mark.parametrize(
     ("names", "texts"),
     [
-        (["trip/a.png", "gone.jpg"], ["the dog"]),
+        (["trip/a.png", "my gone.jpg"], ["the dog"]),
         (["trip/a.png", "My Photos/gone.JPG"], ["the dog", "cups"]),
         (["trip/a.png"], ["trip"]),
         (["trip/a.png", "trip"], ["dog"]),
         (["trip/a.png"], ["cat . dog .", "a black/white cat", "the 5* hotel", "where is it?"]),
-        (["trip/a.png"], ["the label that says a.jpg", "x" * 5000]),
+        (["trip/a.png"], ["trip.", "x" * 5000]),
         (["trip/a.png", "https://example.org/photo?id=3"], ["dog"]),
         (["trip/a.png", "trip/b c.png"], []),
     ],
 )
 def test_files_are_told_from_texts(trip, names, texts):
     assert split_arguments(names + texts) == (names, texts)
+
+
+def test_a_glob_may_start_in_a_folder_with_brackets(find):
+    Path("trip").rename("trip [2024]")
+    rows = find(Path("trip [2024]/[a]*.png").absolute(), "the dog")[1]
+    assert [row["file"] for row in rows] == [str(Path("trip [2024]/a.png").absolute())]
 
 
 def test_a_bad_file_is_named_and_the_rest_goes_on(find, photos):

@@ -15,23 +15,28 @@ def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
     """The names of files, and the texts that follow them. The first argument is always a name."""
     count = 1 + max((i for i, each in enumerate(arguments) if _is_path(each)), default=0)
     # A plain word may name a folder by chance, so it is a text unless another text follows.
-    folders = count
-    while folders < len(arguments) and _holds_files(arguments[folders]):
-        folders += 1
-    count = folders if folders < len(arguments) else count
+    end = count
+    while end < len(arguments) and _holds_files(arguments[end]):
+        end += 1
+    if count < end < len(arguments):
+        if not batches.is_folder(arguments[0]):
+            word = arguments[count]
+            say(f"Taking {word!r} for the folder. To search for it, write '{word}.' with a stop.")
+        count = end
     return arguments[:count], arguments[count:]
 
 
 def _is_path(argument: str) -> bool:
     """Whether nobody would mean this as a text. A mistyped file name is not one either."""
-    has_separator = "/" in argument or os.sep in argument
+    suffix = Path(argument).suffix.lower()
     if batches.exists(argument):
-        return has_separator or bool(Path(argument).suffix)
-    if "*" in argument and _holds_files(argument):
-        return True
-    is_media = Path(argument).suffix.lower() in MEDIA_SUFFIXES
-    looks_like_one = is_media or argument.endswith(("/", "/*", os.sep))
-    return is_address(argument) or (looks_like_one and (has_separator or " " not in argument))
+        return "/" in argument or os.sep in argument or bool(suffix)
+    return (
+        is_address(argument)
+        or suffix in MEDIA_SUFFIXES
+        or argument.endswith(("/", "/*", os.sep))
+        or ("*" in argument and _holds_files(argument))
+    )
 
 
 def _holds_files(argument: str) -> bool:

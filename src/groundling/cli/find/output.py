@@ -39,6 +39,8 @@ class Output:
         self._stems = unique_stems(inputs.files) if drawing or crops else {}
         if drawing and inputs.are_several and drawing.suffix.lower() in MEDIA_SUFFIXES:
             raise GroundlingError(f"With several files, --draw takes a folder, not {drawing}.")
+        if crops and crops.is_file():
+            raise GroundlingError(f"{crops} is a file. --crops takes a folder.")
         for file in inputs.files if drawing else []:  # before the work, and not after it
             path = self._drawing_path(file)
             if path.exists() and Path(file).exists() and path.samefile(file):
@@ -83,7 +85,7 @@ class Output:
 
     def _drawing_path(self, file: str) -> Path:
         assert self._drawing
-        if not (self._are_several or self._drawing.is_dir()):
+        if self._drawing.suffix and not (self._are_several or self._drawing.is_dir()):
             return self._drawing
         return self._drawing / f"{self._stems[file]}{'.mp4' if is_clip(file) else '.jpg'}"
 
