@@ -33,27 +33,29 @@ MAX_CANDIDATES = 2_000
 def load(
     model: str | PathLike | None = None,
     *,
+    effort: str = "normal",
     backbones: Mapping[str, str | PathLike | None] | None = None,
     runtime: str | None = None,
     cache_features: bool = False,
 ) -> "Model":
     """Load the shipped model, a model folder or a hub id.
 
-    `backbones` swaps frozen models by role ("owl", "detr", "siglip") for a hub id or a folder;
-    {"detr": None} turns that one off. `runtime` overrides the automatic choice. `cache_features`
-    keeps each photo's features on disk, as training does.
+    `effort="best"` takes several times as long, for more accuracy. `backbones` swaps frozen models
+    by role ("owl", "detr", "siglip") for a hub id or a folder; {"detr": None} turns that one off.
+    `runtime` overrides the automatic choice. `cache_features` keeps each photo's features on disk,
+    as training does.
     """
     stored = read_model(model, backbones)
     cache = FeatureCache() if cache_features else None
-    return Model(stored, Encoder(stored.backbones, choose_runtime(runtime), cache))
+    return Model(stored, Encoder(stored.backbones, choose_runtime(runtime), cache), effort)
 
 
 class Model:
     """A method and its weights on top of the frozen backbones. Threads may share one."""
 
-    def __init__(self, stored: StoredModel, encoder: Encoder) -> None:
-        self.stored, self.encoder = stored, encoder
-        self.ranker = make_ranker(stored, encoder)
+    def __init__(self, stored: StoredModel, encoder: Encoder, effort: str = "normal") -> None:
+        self.stored, self.encoder, self.effort = stored, encoder, effort
+        self.ranker = make_ranker(stored, encoder, effort)
 
     @property
     def threshold(self) -> float:

@@ -43,6 +43,7 @@ class PaintModel(Model):
     """
 
     def __init__(self, batch_size=1, **settings):
+        self.effort = "normal"
         self.stored, self.asked, self.prefetched = StoredModel(settings=settings), [], []
         runtime = SimpleNamespace(batch_size=batch_size)
         self.encoder = SimpleNamespace(

@@ -13,6 +13,7 @@ from groundling.cli import options, train
 def evaluate(
     data: options.Data,
     model: options.ModelName = None,
+    effort: options.Effort = "normal",
     candidates: Annotated[
         str, typer.Option(help='"detected", or "truth" to choose among the annotated boxes.')
     ] = "detected",
@@ -49,6 +50,7 @@ def evaluate(
     report = groundling.evaluate(
         data,
         model,
+        effort=effort,
         candidates=candidates,
         features=features,
         split=split,

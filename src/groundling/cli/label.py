@@ -18,6 +18,9 @@ def label(
     data: options.Data,
     out: Annotated[Path, typer.Option(help="The folder to write; the same one resumes.")],
     model: options.ModelName = None,
+    effort: Annotated[
+        str | None, typer.Option(help="normal or best; else the run's own, at first normal.")
+    ] = None,
     format: Format = None,
     classes: Annotated[
         list[str] | None,
@@ -52,6 +55,7 @@ def label(
         data,
         out,
         model=model,
+        effort=effort,
         format=format,
         classes=classes or None,
         threshold=threshold,

@@ -23,6 +23,7 @@ Runtime = Annotated[
     str | None,
     typer.Option(help="openvino, openvino-unquantised, torch, cuda or mps; else the fastest."),
 ]
+Effort = Annotated[str, typer.Option(help="normal, or best: slower, and more accurate.")]
 Threshold = Annotated[
     float | None, typer.Option(help='The lowest score that counts; 0 turns "not here" off.')
 ]

@@ -13,6 +13,7 @@ from groundling.errors import GroundlingError
 
 def serve(
     model: options.ModelName = None,
+    effort: options.Effort = "normal",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8420,
     run: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Review this output of `groundling label`.")
@@ -30,7 +31,7 @@ def serve(
     # A busy port or a wrong folder is reported before the wait for the backbones.
     with listen(port) as listener:
         names = options.backbone_names(backbone, detr)
-        loaded = groundling.load(model, backbones=names, runtime=runtime)
+        loaded = groundling.load(model, effort=effort, backbones=names, runtime=runtime)
         app = make_app(loaded, run)
         warm_up(loaded)
         serve_forever(app, listener, "review" if run else "")

@@ -34,6 +34,7 @@ def evaluate(
     data: str | PathLike,
     model: Model | str | PathLike | None = None,
     *,
+    effort: str | None = None,
     candidates: str = "detected",
     features: str | PathLike | None = None,
     split: str | None = None,
@@ -79,7 +80,7 @@ def evaluate(
     if draw is not None and Path(draw).is_file():
         raise GroundlingError(f"{draw} is a file. The pictures need a folder.")
     given = true_candidates(data, benchmark.split) if candidates == "truth" else None
-    model = _with_feature_cache(model, backbones, runtime)
+    model = _with_feature_cache(model, effort, backbones, runtime)
 
     asker = Asker(model, given, every_frame=submission is not None or not benchmark.has_truth)
     rank: Rank = asker
@@ -128,18 +129,25 @@ def _check_outputs(
 
 def _with_feature_cache(
     model: Model | str | PathLike | None,
+    effort: str | None,
     backbones: Mapping[str, str | PathLike | None] | None,
     runtime: str | None,
 ) -> Model:
     if not isinstance(model, Model):
-        return load(model, backbones=backbones, runtime=runtime, cache_features=True)
+        return load(
+            model,
+            effort=effort or "normal",
+            backbones=backbones,
+            runtime=runtime,
+            cache_features=True,
+        )
     if backbones or runtime:
         raise GroundlingError("A loaded model has its backbones and runtime. Give them to `load`.")
-    if model.encoder.cache is not None:
+    if model.encoder.cache is not None and effort in (None, model.effort):
         return model
     encoder = copy(model.encoder)  # shares the loaded networks, and leaves the caller's as it was
-    encoder.cache = FeatureCache()
-    return Model(model.stored, encoder)
+    encoder.cache = encoder.cache or FeatureCache()
+    return Model(model.stored, encoder, effort or model.effort)
 
 
 def _about(model: Model) -> dict[str, Any]:
@@ -147,6 +155,7 @@ def _about(model: Model) -> dict[str, Any]:
     name = folder.resolve().name if folder else "untrained"
     return {
         "name": "shipped" if folder == SHIPPED else name,
+        "effort": model.effort,
         "threshold": model.threshold,
         "precision": model.encoder.runtime.precision,
         "backbones": {role: found and found["name"] for role, found in checkpoints.items()},

@@ -55,11 +55,13 @@ class ReadOnlyCache(FeatureCache):
         pass
 
 
-def labelling_model(stored: StoredModel, runtime: str | None) -> Model:
+def labelling_model(stored: StoredModel, runtime: str | None, effort: str | None = None) -> Model:
     # No photo is seen twice, so only the batch in hand is remembered, and memory stays flat.
     chosen = choose_runtime(runtime)
     memory = chosen.batch_size * REMEMBERED_BYTES
-    return Model(stored, Encoder(stored.backbones, chosen, ReadOnlyCache(), memory))
+    return Model(
+        stored, Encoder(stored.backbones, chosen, ReadOnlyCache(), memory), effort or "normal"
+    )
 
 
 class Labeller:
@@ -67,8 +69,10 @@ class Labeller:
         self.model, self.threshold = model, threshold
 
     @classmethod
-    def load(cls, stored: StoredModel, runtime: str, threshold: float | None) -> "Labeller":
-        return cls(labelling_model(stored, runtime), threshold)
+    def load(
+        cls, stored: StoredModel, runtime: str, effort: str, threshold: float | None
+    ) -> "Labeller":
+        return cls(labelling_model(stored, runtime, effort), threshold)
 
     def __call__(self, jobs: Iterable[Job]) -> Iterator[Answer]:
         """An answer for each job. The next files are read while the model looks at these."""

@@ -33,7 +33,7 @@ def model_for_run(store: Store, model: Model, reset: bool) -> Model:
             db.execute("update run set taught_at = 0, is_teaching = 0")
     remove_abandoned_drafts(start_folder(store.folder).parent)
     write_model(model.stored, start_folder(store.folder))
-    return Model(taught, model.encoder) if taught else model
+    return Model(taught, model.encoder, model.effort) if taught else model
 
 
 def _taught_from(stored: StoredModel, run: Path) -> StoredModel | None:

@@ -16,6 +16,7 @@ class Options:
     data: str | None = None  # only its last name, which a move leaves as it is
     model: str | None = None
     backbones: dict[str, str | None] | None = None
+    effort: str | None = None
     format: str | None = None
     classes: dict[str, str] | None = None
     threshold: float | None = None

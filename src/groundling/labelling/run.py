@@ -66,6 +66,7 @@ def label(
     out: str | PathLike,
     *,
     model: Model | str | PathLike | None = None,
+    effort: str | None = None,
     format: str | None = None,
     classes: Classes | None = None,
     threshold: float | None = None,
@@ -90,12 +91,13 @@ def label(
     out, store = Path(out), Store(Path(out))
     _check_apart(Path(data), out)
     check_threshold(threshold)
-    if isinstance(model, Model) and (backbones or runtime):
-        raise GroundlingError("A loaded model has its backbones and runtime already.")
+    if isinstance(model, Model) and (effort or backbones or runtime):
+        raise GroundlingError("A loaded model has its effort, backbones and runtime already.")
     options = Options(
         data=Path(data).absolute().name,
         model=None if isinstance(model, Model) else _lasting(model),
         backbones={role: _lasting(name) for role, name in (backbones or {}).items()} or None,
+        effort=model.effort if isinstance(model, Model) else effort,
         format=format,
         classes=None if classes is None else ClassList.parse(classes).names,
         threshold=None if threshold is None else float(threshold),
@@ -113,7 +115,9 @@ def label(
     format = options.format or "coco"
     check_destination(out, format)
     if not isinstance(model, Model):
-        model = labelling_model(read_model(options.model, options.backbones), runtime)
+        model = labelling_model(
+            read_model(options.model, options.backbones), runtime, options.effort
+        )
     dataset = read_dataset(
         data,
         split=options.split,
@@ -281,7 +285,7 @@ class _Run:
             return Labeller(model, threshold)(jobs)
         stored = replace(model.stored, backbones=model.stored.backbones.pinned())
         runtime = model.encoder.runtime
-        load = partial(Labeller.load, stored, runtime.name, threshold)
+        load = partial(Labeller.load, stored, runtime.name, model.effort, threshold)
         return run_on_ray(load, jobs, total, runtime, self.ray, shared)
 
 
@@ -327,4 +331,6 @@ def _add_to_plan(plan: Plan, dataset: Dataset, data: Path) -> None:
 def _settings(model: Model, threshold: float | None) -> str:
     """A hash of all that decides every answer."""
     release = version("groundling"), FORMAT_VERSION
-    return digest(release, model_hash(model.stored), model.encoder.identity, threshold)
+    return digest(
+        release, model_hash(model.stored), model.encoder.identity, model.effort, threshold
+    )

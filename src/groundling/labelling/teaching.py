@@ -67,6 +67,7 @@ def teach(store: Store, runtime: str | None) -> Lesson:
             db.execute("update run set taught_at = revision")
             _seek_drawn_classes(db)
         try:
+            model = Model(model.stored, model.encoder, options.effort or "normal")
             relabelled = _relabel(store, model, options.threshold, skipped)
         finally:
             with store.writing() as db:

@@ -30,9 +30,14 @@ def method_class(name: str) -> "type[Method]":
     return module.METHOD
 
 
-def make_ranker(stored: "StoredModel", encoder: "Encoder") -> "Ranker":
-    make = getattr(_module(stored.method), "RANKER", None) or method_class(stored.method).restore
-    return make(stored, encoder)
+def make_ranker(stored: "StoredModel", encoder: "Encoder", effort: str = "normal") -> "Ranker":
+    if effort not in ("normal", "best"):
+        raise GroundlingError(f"The effort is 'normal' or 'best', not {effort!r}.")
+    if ranker := getattr(_module(stored.method), "RANKER", None):
+        return ranker(stored, encoder, effort)
+    if effort != "normal":
+        raise GroundlingError(f"The method {stored.method} has only the effort 'normal'.")
+    return method_class(stored.method).restore(stored, encoder)
 
 
 def _modules() -> dict[str, str]:

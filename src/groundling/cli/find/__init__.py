@@ -18,6 +18,7 @@ def find(
         ),
     ],
     model: options.ModelName = None,
+    effort: options.Effort = "normal",
     as_json: options.Json = False,
     draw: options.Draw = None,
     crops: options.Crops = None,
@@ -42,7 +43,7 @@ def find(
         raise GroundlingError("--explain and --top-k are for photos, not clips.")
     output = Output(inputs, as_json, draw, crops, explain)
     loaded = groundling.load(
-        model, backbones=options.backbone_names(backbone, detr), runtime=runtime
+        model, effort=effort, backbones=options.backbone_names(backbone, detr), runtime=runtime
     )
     for_clips = {"threshold": threshold}
     for_photos = {**for_clips, "top_k": top_k, "explain": explain}
@@ -53,6 +54,7 @@ def ground(
     photo: Annotated[str, typer.Argument(help="A file or an http(s) address.")],
     caption: str,
     model: options.ModelName = None,
+    effort: options.Effort = "normal",
     as_json: options.Json = False,
     draw: options.Draw = None,
     crops: options.Crops = None,
@@ -69,7 +71,7 @@ def ground(
 
     output = Output(InputFiles([photo], expand=False), as_json, draw, crops)
     loaded = groundling.load(
-        model, backbones=options.backbone_names(backbone, detr), runtime=runtime
+        model, effort=effort, backbones=options.backbone_names(backbone, detr), runtime=runtime
     )
     for page in open_pages(photo):
         matches = loaded.ground(page, caption, threshold=threshold, explain=explain)

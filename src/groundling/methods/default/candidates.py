@@ -45,6 +45,7 @@ class Candidates:
         self._in_whole = self._own < len(whole)
         self._overlaps = iou(self.boxes, self.boxes[self._own])  # (N, own)
         self._agree = (self._overlaps > VOTING_IOU).astype(np.float32)
+        self._last: tuple[bytes, np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -117,4 +118,8 @@ class Candidates:
         return np.where(total > 0, (boxes + mean) / 2, boxes)
 
     def _own_logits(self, texts: np.ndarray) -> np.ndarray:
-        return self._encoder.semantic.compare(self.regions.arrays(), texts)[self._own]
+        """Several cues in a row ask about the same texts, so the last answer is kept."""
+        if not self._last or self._last[0] != texts.tobytes():
+            logits = self._encoder.semantic.compare(self.regions.arrays(), texts)[self._own]
+            self._last = texts.tobytes(), logits
+        return self._last[1]

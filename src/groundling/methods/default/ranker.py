@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from groundling.backbones.encoder import Encoder
-from groundling.backbones.views import View
+from groundling.backbones.views import Detail
 from groundling.boxes import iou
 from groundling.errors import GroundlingError
 from groundling.language import PERSON, Request, find_phrases
@@ -16,7 +16,7 @@ from groundling.methods.default.answer import Answerer
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.instances import SAME_THING_IOU
 from groundling.methods.default.learned import Learned, weight_shapes
-from groundling.methods.default.plan import look_closer
+from groundling.methods.default.plan import EFFORTS, WHOLE_PHOTO, Look, details_for, look_closer
 from groundling.methods.default.query import QueryReader
 from groundling.methods.default.settings import Settings
 from groundling.methods.default.verdicts import Answer
@@ -32,8 +32,9 @@ MAX_EARLIER = 8  # things of one kind that a caption's next one is told apart fr
 
 
 class DefaultRanker:
-    def __init__(self, stored: StoredModel, encoder: Encoder) -> None:
+    def __init__(self, stored: StoredModel, encoder: Encoder, effort: str = "normal") -> None:
         self.encoder, self.read = encoder, QueryReader(encoder)
+        self.effort = EFFORTS[effort]
         self.settings = build_settings(Settings, stored.settings)
         self.threshold, self.folder = self.settings.threshold, stored.folder
         self.learned = Learned(stored.weights, stored.facts.get("vocabulary", []))
@@ -42,7 +43,8 @@ class DefaultRanker:
         return find_phrases(caption)
 
     def prefetch(self, photos: Sequence[Photo], requests: Sequence[Request]) -> None:
-        self.encoder.prefetch(photos)
+        for detail in {self._details(request)[0] for request in requests}:
+            self.encoder.prefetch(photos, detail)
 
     def rank(
         self, photo: Photo, requests: Sequence[Request], given: np.ndarray | None
@@ -50,12 +52,12 @@ class DefaultRanker:
         answerer = lru_cache(3)(partial(self.answerer, photo, given))
         earlier: dict[str, list[np.ndarray]] = {}  # the boxes of a caption's things, by kind
 
-        def rank(request: Request, taken: list[np.ndarray], *views: View) -> Ranking:
-            answer = answerer(*views).answer(request)
+        def rank(request: Request, taken: list[np.ndarray], look: Look) -> Ranking:
+            answer = answerer(look).answer(request)
             if taken:  # "a man and another man"
                 is_taken = (iou(answer.boxes, np.array(taken)) > SAME_THING_IOU).any(axis=1)
                 answer.cues["choice.fit"] -= TAKEN * is_taken
-            return self._ranking(request, answer, answerer(*views).candidates)
+            return self._ranking(request, answer, answerer(look).candidates)
 
         rankings = []
         shown: Iterable[Request] = requests
@@ -65,24 +67,30 @@ class DefaultRanker:
             is_mention = request.kind and not (request.is_request or request.every)
             kind = PERSON if request.is_person else request.kind
             boxes = earlier.setdefault(kind, []) if is_mention else []
-            in_views = partial(rank, request, boxes[-MAX_EARLIER:] if request.is_new else [])
+            answer = partial(rank, request, boxes[-MAX_EARLIER:] if request.is_new else [])
+            details = self._details(request)
             rankings.append(
-                look_closer(photo, request, self.threshold, in_views)
+                look_closer(photo, request, self.threshold, self.effort, details, answer)
                 if given is None
-                else in_views()
+                else answer(Look(details[-1]))
             )
             boxes += list(rankings[-1].boxes[rankings[-1].scores >= self.threshold][:1])
         return rankings
 
-    def answerer(self, photo: Photo, given: np.ndarray | None = None, *views: View) -> Answerer:
-        """For the whole photo, together with any closer views of it."""
-        candidates = Candidates(self.encoder, photo, given, views)
+    def answerer(
+        self, photo: Photo, given: np.ndarray | None = None, look: Look = WHOLE_PHOTO
+    ) -> Answerer:
+        candidates = Candidates(self.encoder, photo, given, look.views, look.detail)
         widths = candidates.regions.semantic.shape[1], candidates.regions.appearance.shape[1]
         expected = weight_shapes(len(self.learned.rows), self.settings.rank, *widths)
         shapes = {name: array.shape for name, array in self.learned.arrays.items()}
         if (shapes or self.learned.rows) and shapes != expected:
             raise GroundlingError(f"The weights in {self.folder} do not fit its config.json.")
         return Answerer(candidates, self.read, self.settings.weights, self.learned)
+
+    def _details(self, request: Request) -> list[Detail]:
+        is_class = bool(self.read(request).classes.any())
+        return details_for(request, self.effort, is_class, is_taught=bool(self.learned.rows))
 
     def _ranking(self, request: Request, answer: Answer, candidates: Candidates) -> Ranking:
         fit, weights = answer.fit, self.settings.weights
