@@ -2,12 +2,13 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from groundling.web.app import EXAMPLES
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -34,8 +35,7 @@ def test_an_installed_copy_finds_things(source, photos, tmp_path):
         files = (file for file in (root / "groundling").rglob("*") if file.is_file())
         return {file.relative_to(root) for file in files if file.suffix not in (".py", ".pyc")}
 
-    page = (REPOSITORY / "src/groundling/web/static/examples.js").read_text()
-    examples = {Path("groundling/examples", name) for name in re.findall(r'"(\S+\.jpg)"', page)}
+    examples = {Path("groundling/examples", each["photo"]) for each in EXAMPLES}
     assert data_files(site) == data_files(REPOSITORY / "src") | examples
     away = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     where = "from groundling.web import app; print(app.EXAMPLE_PHOTOS)"

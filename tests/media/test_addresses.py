@@ -146,8 +146,7 @@ def test_label_takes_addresses_and_its_page_never_asks_for_them(site, tiny_model
     CliRunner().invoke(app, ["cache", "--clear"])
     site.asked.clear()
     page = make_app(tiny_model, tmp_path / "run")
-    client = TestClient(page, "http://localhost")
-    client.get("/", params={"token": page.tokens.printed})
+    client = TestClient(page, "http://localhost", headers={"X-Token": page.tokens.printed})
     assert (client.get("/page/review/pictures/1/image").status_code, site.asked) == (200, [])
 
 

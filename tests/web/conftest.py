@@ -26,6 +26,15 @@ OFF_THE_NETWORK = [
 _links, _contexts = [], []  # of the running servers, and of the browsers that are let into them
 
 
+def _let_in(context, link):
+    """Give the browser's tabs on this server its token, as opening the link would."""
+    address, token = link.split("/?token=")
+    script = f"if (origin === '{address}') localStorage.token = '{token}'"
+    context.add_init_script(script)
+    for tab in context.pages:
+        tab.evaluate(script)
+
+
 @contextmanager
 def _serving(app, port=0, let_in=True):
     server = make_server(app)
@@ -42,8 +51,9 @@ def _serving(app, port=0, let_in=True):
             client.link = f"{address}/?token={app.tokens.printed}"
             _links.append(client.link)
             stack.callback(_links.remove, client.link)
-            for visitor in [client, *(context.request for context in _contexts)]:
-                visitor.get(client.link)
+            client.headers["X-Token"] = app.tokens.printed
+            for context in _contexts:
+                _let_in(context, client.link)
         client.get("/")
         yield client
 
@@ -114,7 +124,7 @@ def page(browser):
     context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
     context.on("request", lambda sent: hosts.add(httpx2.URL(sent.url.removeprefix("blob:")).host))
     for link in _links:
-        context.request.get(link)
+        _let_in(context, link)
     _contexts.append(context)
     yield context.new_page()
     _contexts.remove(context)

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from groundling.web.app import make_app
 
-PRIVATE = ["/", "/review", "/page/settings", "/page/review", "/page/review/a/b", "/api/../review"]
+PRIVATE = ["/page/review", "/page/review/a/b", "/static/../page/review", "/examples/captions.csv"]
 
 
 @pytest.fixture
@@ -19,15 +19,13 @@ def stranger(serving, app):
 
 
 @pytest.mark.parametrize("guess", [None, "", "wrong", "%C3%A9"])
-def test_the_page_and_the_run_need_the_token(stranger, guess):
-    cookie = f"groundling-{stranger.base_url.port}={guess}"
-    tries = {} if guess is None else {"params": f"token={guess}", "headers": {"Cookie": cookie}}
+def test_the_run_needs_the_token(stranger, guess):
+    tries = {} if guess is None else {"params": f"token={guess}", "headers": {"X-Token": guess}}
     for path in PRIVATE:
         for method in "GET", "POST":
             response = stranger.request(method, path, **tries)
             assert response.status_code == 403
             assert "address that groundling serve printed" in response.json()["error"]
-            assert "set-cookie" not in response.headers
 
 
 def test_a_program_needs_no_token_to_ask_about_its_own_files(stranger, jockey, sliding_square):
@@ -37,21 +35,24 @@ def test_a_program_needs_no_token_to_ask_about_its_own_files(stranger, jockey, s
 
 
 def test_another_servers_token_is_refused(stranger, client):
-    assert stranger.get("/", params=httpx2.URL(client.link).params).status_code == 403
+    assert stranger.get("/page/review", params=httpx2.URL(client.link).params).status_code == 403
 
 
 def test_the_token_on_the_browsers_command_line_works_once(stranger, app):
-    link = f"/?token={app.tokens.single_use}"
+    link = f"/page/review?token={app.tokens.single_use}"
     assert stranger.get(link, follow_redirects=True).status_code == 200
-    stranger.cookies.clear()
     assert stranger.get(link, follow_redirects=True).status_code == 403
 
 
-def test_the_token_leaves_the_address_and_two_servers_stay_open(page, stranger, app, client):
-    assert page.goto(stranger.address).status == 403
-    page.goto(f"{stranger.address}/review?token={app.tokens.printed}")
-    assert page.url == f"{stranger.address}/review"
-    assert page.evaluate("document.cookie") == ""
-    for address in client.address, stranger.address:
-        page.goto(address)
-        expect(page.locator("#status")).to_contain_text("Choose")
+def test_the_token_leaves_the_address_and_reaches_no_other_port(page, stranger, app, client):
+    page.goto(f"{stranger.address}/review")
+    expect(page.locator("#status")).to_contain_text("address that groundling serve printed")
+    page.goto(f"{stranger.address}/review?token={app.tokens.single_use}")
+    expect(page).to_have_url(f"{stranger.address}/review")
+    with page.expect_response(lambda answer: "/page/review" in answer.url) as answer:
+        page.reload()
+    assert answer.value.status == 200
+
+    sent = page.goto(client.address).request.all_headers()
+    assert app.tokens.printed not in f"{sent} {page.evaluate('JSON.stringify(localStorage)')}"
+    assert page.context.cookies() == []

@@ -39,9 +39,7 @@ def test_other_sites_are_refused_everywhere(client, jockey, headers):
 @pytest.mark.parametrize("host", ["localhost:9000", "LOCALHOST", "127.0.0.1:9000", "[::1]:9000"])
 def test_the_page_works_through_a_tunnel(client, host):
     headers = {"Host": host, "Origin": f"http://{host.lower()}", "Sec-Fetch-Site": "same-origin"}
-    let_in = client.get(client.link, headers=headers)
-    assert let_in.headers["location"].lower() == f"http://{host.lower()}/"
-    assert client.get("/", headers=headers).status_code == 200
+    assert client.get("/page/review", headers=headers).status_code == 200
 
 
 @pytest.mark.parametrize("path", ["/", "/review", "/static/find.js", "/api/find", "/nothing"])
@@ -75,14 +73,13 @@ def connection(client):
         "/static/..%2fapp.py",
         "/examples/../shipped/config.json",
         f"/static/{STATIC.parent.as_posix()}/app.py",
-        "/examples/",
+        "/examples/captions.csv",
         "/docs",
         "/openapi.json",
     ],
 )
 def test_only_its_own_files_are_served(connection, client, path):
-    cookie = client.build_request("GET", "/").headers["cookie"]
-    connection.request("GET", path, headers={"Cookie": cookie})
+    connection.request("GET", path, headers={"X-Token": client.headers["X-Token"]})
     assert connection.getresponse().status == 404
 
 

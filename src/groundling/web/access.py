@@ -1,4 +1,8 @@
-"""Keeps the machine's other accounts out, with a token in the address, as Jupyter does."""
+"""Keeps the machine's other accounts out of a run, with a token in the address, as Jupyter does.
+
+The page keeps the token in `localStorage`, which is private to its port. A cookie would go to every
+port of 127.0.0.1, and so to another account's server.
+"""
 
 import secrets
 from collections.abc import Collection
@@ -18,33 +22,26 @@ class Tokens:
         # Other accounts can read a browser's command line, so the token there works only once.
         self.single_use = secrets.token_urlsafe(24)
 
-    def redeem(self, token: str) -> bool:
-        """Whether the token in an address lets its browser in."""
-        if _is_same(token, self.single_use):
-            self.single_use = secrets.token_urlsafe(24)
-            return True
-        return _is_same(token, self.printed)
-
 
 class RequireToken:
-    """Middleware that trades a token for a cookie, which every path but `open_paths` needs."""
+    """Middleware that asks for the token on all but `open_paths` and the page's own files."""
 
     def __init__(self, app: ASGIApp, tokens: Tokens, open_paths: Collection[str]) -> None:
         self.app, self.tokens, self.open_paths = app, tokens, open_paths
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_open = scope["type"] == "lifespan" or scope["path"] in self.open_paths
-        app = self.app if is_open else self._app_for(Request(scope))
+        app = self.app if scope["type"] == "lifespan" else self._app_for(Request(scope))
         await app(scope, receive, send)
 
     def _app_for(self, request: Request) -> ASGIApp:
-        # Browsers share a host's cookies between its ports, so each server needs its own name.
-        cookie = f"groundling-{request.url.port}"
-        if self.tokens.redeem(request.query_params.get("token", "")):
-            redirect = RedirectResponse(request.url.remove_query_params("token"))
-            redirect.set_cookie(cookie, self.tokens.printed, httponly=True, samesite="strict")
-            return redirect
-        if _is_same(request.cookies.get(cookie, ""), self.tokens.printed):
+        # An <img> can send no header.
+        token = request.query_params.get("token") or request.headers.get("x-token", "")
+        if _is_same(token, self.tokens.single_use):
+            self.tokens.single_use = secrets.token_urlsafe(24)
+            return RedirectResponse(request.url.include_query_params(token=self.tokens.printed))
+        path = request.scope["path"]
+        is_open = path in self.open_paths or path.startswith("/static/")
+        if is_open or _is_same(token, self.tokens.printed):
             return self.app
         return JSONResponse({"error": _REFUSAL}, 403)
 

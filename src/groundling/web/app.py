@@ -28,6 +28,14 @@ STATIC = Path(__file__).parent / "static"
 # A wheel carries the page's photos in the package, and a checkout has them in examples/.
 _PACKAGED = Path(__file__).parents[1] / "examples"
 EXAMPLE_PHOTOS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "examples"
+EXAMPLES = [
+    {"photo": "jockey.jpg", "mode": "find", "text": "the man on the horse"},
+    {"photo": "pilots.jpg", "mode": "find", "text": "the man in the middle"},
+    {"photo": "soccer.jpg", "mode": "find", "text": "the player in the blue shirt"},
+    {"photo": "taxis.jpg", "mode": "find", "text": "taxis"},
+    {"photo": "baby-bear.jpg", "mode": "ground", "text": "A child sits next to a teddy bear."},
+    {"photo": "dog-human.jpg", "mode": "ground", "text": "A woman hugs a dog."},
+]
 
 # Windows's registry can call scripts plain text, which a browser then refuses to run.
 mimetypes.add_type("text/javascript", ".js")
@@ -50,24 +58,28 @@ def make_app(model: Model, run: Path | None = None) -> App:
         "threshold": model.threshold,
         "colours": COLOURS,
         "cues": CUES,
+        "examples": EXAMPLES,
         "clip_suffixes": sorted(CLIP_SUFFIXES),
         "max_megabytes": MAX_MEGABYTES,
     }
-    # These answer only about the file that the caller sends, and keep nothing, so need no token.
-    uploads = [*photo_routes(model), *clip_routes(model)]
-    routes = [
-        Route("/", lambda _: FileResponse(STATIC / "index.html")),
-        Route("/review", lambda _: FileResponse(STATIC / "review.html")),
+    # These need no token: they give our own files, or answer about the file that the caller sends.
+    public = [
+        _file_route("/", STATIC / "index.html"),
+        _file_route("/review", STATIC / "review.html"),
+        *(_file_route(f"/examples/{x['photo']}", EXAMPLE_PHOTOS / x["photo"]) for x in EXAMPLES),
         Route("/page/settings", lambda _: JSONResponse(settings)),
-        *uploads,
-        *review_routes(run, model),
-        Mount("/examples", StaticFiles(directory=EXAMPLE_PHOTOS)),
-        Mount("/static", StaticFiles(directory=STATIC)),
+        *photo_routes(model),
+        *clip_routes(model),
     ]
+    routes = [*public, *review_routes(run, model), Mount("/static", StaticFiles(directory=STATIC))]
     faults = (GroundlingError, HTTPException, ClientDisconnect, OSError)
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(faults, _one_line))
     tokens = Tokens()
-    return App(Guard(RequireToken(app, tokens, {route.path for route in uploads})), tokens)
+    return App(Guard(RequireToken(app, tokens, {route.path for route in public})), tokens)
+
+
+def _file_route(path: str, file: Path) -> Route:
+    return Route(path, lambda _: FileResponse(file))
 
 
 def _one_line(request: Request, error: Exception) -> Response:

@@ -1,5 +1,15 @@
 // What both views need. Users' text reaches the page only as text nodes, never as markup.
 
+// The address that `serve` prints brings the token. Every tab reads it anew for each request, so
+// that an old tab goes on once a restarted server's address has been opened.
+const opened = new URL(location);
+if (opened.searchParams.has("token")) {
+  localStorage.setItem("token", opened.searchParams.get("token"));
+  opened.searchParams.delete("token");
+  history.replaceState(null, "", opened);
+}
+export const token = () => encodeURIComponent(localStorage.getItem("token") ?? "");
+
 export const byId = (id) => document.getElementById(id);
 
 export function element(tag, properties = {}, ...children) {
@@ -33,7 +43,7 @@ export function lostServer(error) {
 
 /** `fetch`, which throws the server's own line when the answer is a refusal. */
 export async function request(path, options = {}) {
-  const response = await fetch(path, options).catch(lostServer);
+  const response = await fetch(path, { ...options, headers: { "X-Token": token() } }).catch(lostServer);
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.error ?? "The server failed. Its terminal says why.");

@@ -2,7 +2,6 @@
 
 import { ClipView } from "./clip.js";
 import { byId, element, request, say, sayError, settings } from "./common.js";
-import { examples } from "./examples.js";
 import { PhotoView } from "./photo.js";
 
 const TYPING_PAUSE = 350; // milliseconds
@@ -126,7 +125,7 @@ function openFirst(files, event) {
   open(files[0]);
 }
 
-byId("examples").append(...examples.map(exampleButton));
+byId("examples").append(...settings.examples.map(exampleButton));
 byId("threshold").value = settings.threshold;
 byId("text").placeholder = PLACEHOLDERS[modes.value];
 showThreshold();

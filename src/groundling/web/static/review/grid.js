@@ -1,6 +1,6 @@
 // One class's boxes as a page of crops, and the list of classes.
 
-import { byId, coloured, element, replaceRows, say } from "../common.js";
+import { byId, coloured, element, replaceRows, say, token } from "../common.js";
 import {
   colourOf, command, counted, get, key, liveClasses, once, place, post, run,
 } from "./session.js";
@@ -35,7 +35,7 @@ function tileOf(box) {
   // A tile that is on screen already keeps its image and its mark.
   const version = JSON.stringify(box);
   if (tiles.get(box.id)?.dataset.version === version) return tiles.get(box.id);
-  const src = `/page/review/boxes/${box.id}/crop?${box.box}`;
+  const src = `/page/review/boxes/${box.id}/crop?token=${token()}&at=${box.box}`;
   const frame = coloured(element("div", { className: "frame" }), colourOf(box.name));
   const crop = element(
     "button",
