@@ -19,6 +19,7 @@ from types import SimpleNamespace
 
 from playwright.sync_api import Page, sync_playwright
 
+from groundling import sample_photos
 from groundling.export.pictures import Label, Picture
 from groundling.labelling.class_table import seek
 from groundling.labelling.collection import add_picture, settle
@@ -26,7 +27,7 @@ from groundling.labelling.copies import Copies
 from groundling.labelling.decisions import Editor
 from groundling.labelling.store import Store
 from groundling.labelling.suggestions import Suggester
-from groundling.web.app import EXAMPLE_PHOTOS, make_app
+from groundling.web.app import make_app
 from groundling.web.server import listen, make_server
 
 SIZES, ROUNDS = (100, 100_000), 15
@@ -43,7 +44,7 @@ TIME_A_KEY = """(key) => new Promise((resolve) => {
 
 def make_run(folder: Path, boxes: int) -> None:
     scores = random.Random(0)
-    copy = Copies(folder).add((EXAMPLE_PHOTOS / "soccer.jpg").read_bytes())
+    copy = Copies(folder).add((sample_photos.FOLDER / "soccer.jpg").read_bytes())
     with Store(folder).creating() as db:
         suggest = Suggester(db, seek(db, {name: name for name in NAMES}), "")
         for number in range(boxes // len(NAMES)):

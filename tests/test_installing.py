@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from groundling.web.app import EXAMPLES
+from groundling.sample_photos import PHOTOS
 
 REPOSITORY = Path(__file__).parent.parent
 
@@ -35,10 +35,10 @@ def test_an_installed_copy_finds_things(source, photos, tmp_path):
         files = (file for file in (root / "groundling").rglob("*") if file.is_file())
         return {file.relative_to(root) for file in files if file.suffix not in (".py", ".pyc")}
 
-    examples = {Path("groundling/examples", each["photo"]) for each in EXAMPLES}
+    examples = {Path("groundling/examples", photo.name) for photo in PHOTOS}
     assert data_files(site) == data_files(REPOSITORY / "src") | examples
     away = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
-    where = "from groundling.web import app; print(app.EXAMPLE_PHOTOS)"
+    where = "from groundling.sample_photos import FOLDER; print(FOLDER)"
     assert str(site) in python("-c", where, **away)
     found = python("-m", "groundling", "find", photos / "soccer.jpg", "the ball", "--json", **away)
     assert json.loads(found)["box"] == pytest.approx([484, 353, 534, 396], abs=8)

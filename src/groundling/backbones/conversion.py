@@ -4,19 +4,16 @@ import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import openvino as ov
 import torch
 from PIL import Image
 
+from groundling import sample_photos
 from groundling.backbones.networks import FeatureNetwork, ImageNetwork, Network, TextNetwork
 from groundling.backbones.pointwise import floats_as_convolutions, quantised_as_convolutions
 from groundling.backbones.torch_modules import Modules
-
-# Public-domain photos. They only set the ranges of 8-bit activations; nothing is learned from them.
-CALIBRATION_PHOTOS = Path(__file__).parent.parent / "photos"
 
 # PyTorch takes a size of 1 in an example for a constant, so an example's sizes are larger.
 EXAMPLE_SIZE = 5
@@ -68,9 +65,12 @@ def _nodes_in(program: torch.export.ExportedProgram, submodules: Sequence[str]) 
 
 
 def _calibration_views(network: ImageNetwork) -> list[np.ndarray]:
-    """Each photo whole and, as crops and tiles will be, enlarged: (1, H, W, 3) each."""
+    """Each photo whole and, as crops and tiles will be, enlarged: (1, H, W, 3) each.
+
+    They only set the ranges of 8-bit activations. Nothing is learned from them.
+    """
     views, width = [], network.usual_width
-    for index, path in enumerate(sorted(CALIBRATION_PHOTOS.glob("*.jpg"))):
+    for index, path in enumerate(sample_photos.PHOTOS):
         with Image.open(path) as photo:
             views.append(photo.resize((width, width * 3 // 4)))
             if index % 3 == 0:

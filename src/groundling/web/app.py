@@ -18,6 +18,7 @@ from groundling.match import CUES
 from groundling.media.addresses import MAX_MEGABYTES
 from groundling.media.clips import CLIP_SUFFIXES
 from groundling.model import Model
+from groundling.sample_photos import FOLDER
 from groundling.web.access import RequireToken, Tokens
 from groundling.web.clips import clip_routes
 from groundling.web.guard import Guard
@@ -25,9 +26,6 @@ from groundling.web.photos import photo_routes
 from groundling.web.review import review_routes
 
 STATIC = Path(__file__).parent / "static"
-# A wheel carries the page's photos in the package, and a checkout has them in examples/.
-_PACKAGED = Path(__file__).parents[1] / "examples"
-EXAMPLE_PHOTOS = _PACKAGED if _PACKAGED.is_dir() else Path(__file__).parents[3] / "examples"
 EXAMPLES = [
     {"photo": "jockey.jpg", "mode": "find", "text": "the man on the horse"},
     {"photo": "pilots.jpg", "mode": "find", "text": "the man in the middle"},
@@ -66,7 +64,7 @@ def make_app(model: Model, run: Path | None = None) -> App:
     public = [
         _file_route("/", STATIC / "index.html"),
         _file_route("/review", STATIC / "review.html"),
-        *(_file_route(f"/examples/{x['photo']}", EXAMPLE_PHOTOS / x["photo"]) for x in EXAMPLES),
+        *(_file_route(f"/examples/{x['photo']}", FOLDER / x["photo"]) for x in EXAMPLES),
         Route("/page/settings", lambda _: JSONResponse(settings)),
         *photo_routes(model),
         *clip_routes(model),

@@ -13,10 +13,11 @@ import webbrowser
 import uvicorn
 from starlette.types import ASGIApp
 
+from groundling import sample_photos
 from groundling.errors import GroundlingError
 from groundling.model import Model
 from groundling.progress import say
-from groundling.web.app import EXAMPLE_PHOTOS, App
+from groundling.web.app import App
 
 
 def listen(port: int) -> socket.socket:
@@ -34,7 +35,7 @@ def listen(port: int) -> socket.socket:
 
 def warm_up(model: Model) -> None:
     """Download and load the backbones now, while the terminal can show their progress."""
-    model.find(EXAMPLE_PHOTOS / "jockey.jpg", "the man on the horse")
+    model.find(sample_photos.FOLDER / "jockey.jpg", "the man on the horse")
 
 
 def make_server(app: ASGIApp) -> uvicorn.Server:
