@@ -28,13 +28,14 @@ def overlap(match, x, y):
 class SquareFinder:
     """Stands in for a `Model`. It knows colours and "left", and judges each frame on its own."""
 
-    threshold = 0.2
+    threshold, effort = 0.2, "normal"
+    encoder = SimpleNamespace(runtime=SimpleNamespace(batch_size=1))
 
     def __init__(self):
-        self.encoder = self
         self.sizes_seen = []
 
-    def regions(self, photo):
+    def squares(self, photo):
+        """Boxes in shares, and the one-hot colour of each."""
         pixels = np.asarray(photo.pixels(), np.int16)
         boxes, looks = [(0, 0, 8, 8)], [3]  # a real model always has some candidate
         for channel in range(3):
@@ -43,20 +44,18 @@ class SquareFinder:
                 for left, right in _runs(mask[top:bottom].any(axis=0)):
                     boxes.append((left, top, right, bottom))
                     looks.append(channel)
-        return SimpleNamespace(
-            boxes=np.array(boxes) / (photo.size * 2), appearance=np.eye(4)[looks]
-        )
+        return np.array(boxes) / (photo.size * 2), np.eye(4)[looks]
 
     def rank(self, photo, phrases):
         (phrase,) = phrases
         self.sizes_seen.append(photo.size)
-        regions = self.regions(photo)
+        shares, colours = self.squares(photo)
         named = [colour in phrase.text for colour in COLOURS]
-        fits = regions.appearance @ [*(named if any(named) else [1, 1, 1]), 0]
-        logits = 30 * fits - 15 * regions.boxes[:, 0] * bool(phrase.places)
+        fits = colours @ [*(named if any(named) else [1, 1, 1]), 0]
+        logits = 30 * fits - 15 * shares[:, 0] * bool(phrase.places)
         order = np.argsort(-logits, kind="stable")
         scores = 0.9 * fits[order] + 0.01
-        boxes = regions.boxes[order] * (photo.size * 2)
+        boxes = shares[order] * (photo.size * 2)
         return [Ranking(boxes, scores, boxes, {"colour": logits[order]})]
 
 

@@ -2,8 +2,8 @@
 
 import gc
 import tracemalloc
+from dataclasses import replace
 from itertools import count, islice
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +17,7 @@ from groundling.errors import GroundlingError
 from groundling.media.clips import ClipFrame
 from groundling.media.photos import open_photo
 from groundling.tracking import track_clip, track_texts
-from groundling.tracking.stretches import Glimpse
+from groundling.tracking.segments import Thumbnail
 
 
 def track(frames, text, **options):
@@ -32,14 +32,12 @@ def ids_of(matches):
     return {match.track_id for match in matches}
 
 
-def test_boxes_between_samples_follow_a_curve():
+def test_boxes_between_looks_follow_a_curve():
     route = [(20 + 4 * i, 76 + 60 * np.sin(i / 6)) for i in range(60)]
-    model = SquareFinder()
-    matches = list(track_clip(model, [scene(("red", *at)) for at in route], "the red square"))
+    matches = track([scene(("red", *at)) for at in route], "the red square")
     assert frames_of(matches) == list(range(60))
     assert min(overlap(match, *at) for match, at in zip(matches, route, strict=True)) > 0.75
     assert [match.time for match in matches] == pytest.approx(np.arange(60) / 30, abs=1e-6)
-    assert len(model.sizes_seen) == 6
 
 
 @pytest.mark.parametrize(
@@ -113,17 +111,31 @@ def test_each_of_several_quick_shots_has_its_own_thing():
     assert [match.track_id for match in matches] == [1] * 14 + [2] * 14 + [3] * 14
 
 
-def test_a_frame_where_the_model_misses_the_thing_is_bridged():
+def test_frames_where_the_model_misses_the_thing_are_bridged():
     class Blinking(SquareFinder):
         def rank(self, photo, phrases):
             (ranking,) = super().rank(photo, phrases)
-            kept = 0 if len(self.sizes_seen) == 3 else None
+            kept = 0 if 60 < ranking.boxes[0, 0] < 160 else None  # three keyframes in a row
             return [type(ranking)(ranking.boxes[:kept], ranking.scores[:kept], ranking.boxes)]
 
     clip = [scene(("red", 3 * i, 30)) for i in range(70)]
     matches = list(track_clip(Blinking(), clip, "the red square"))
     assert frames_of(matches) == list(range(70))
     assert min(overlap(match, 3 * match.frame, 30) for match in matches) > 0.75
+
+
+@pytest.mark.parametrize(("later", "shown"), [(0.9, range(60)), (0.15, [])])
+def test_weak_first_looks_count_only_if_a_later_one_confirms_them(later, shown):
+    class Doubtful(SquareFinder):
+        def rank(self, photo, phrases):
+            (ranking,) = super().rank(photo, phrases)
+            best = 0.15 if ranking.boxes[0, 0] < 60 else later
+            return [replace(ranking, scores=ranking.scores.clip(max=best))]
+
+    clip = [scene(("red", 3 * i, 30)) for i in range(60)]
+    matches = list(track_clip(Doubtful(), clip, "the red square"))
+    assert frames_of(matches) == list(shown)
+    assert all(match.score == later for match in matches)
 
 
 @pytest.mark.parametrize("text", ["squares", "square"])
@@ -227,26 +239,25 @@ def test_an_endless_camera_with_one_buffer_is_read_lazily():
 @pytest.mark.parametrize("texts", [["the red square", "the green square"], ["squares"]])
 def test_memory_stays_flat_however_many_things_come_and_go(texts):
     random = np.random.default_rng(0)
-    model = SquareFinder()
 
-    def strangers(photo):
-        """Nothing looks the same twice, so every sample begins a new track."""
-        regions = model.regions(photo)
-        looks = random.normal(size=(len(regions.boxes), 256))
-        regions.appearance = looks / np.linalg.norm(looks, axis=1, keepdims=True)
-        model.sizes_seen.clear()
-        return regions
+    class Gullible(SquareFinder):
+        def squares(self, photo):
+            self.sizes_seen.clear()
+            corner = np.argwhere(np.asarray(photo.pixels()).any(axis=2))[0, ::-1]
+            return np.array([[*corner, *corner + 10]]) / (photo.size * 2), np.eye(4)[:1]
 
-    model.encoder = SimpleNamespace(regions=strangers)
+    model = Gullible()
     used = []
 
     def camera():
-        for index in range(300):
-            if index in (149, 299):
+        for index in range(200):
+            if index in (119, 199):
                 gc.collect()
-                glimpses = sum(isinstance(each, Glimpse) for each in gc.get_objects())
-                used.append((tracemalloc.get_traced_memory()[0], glimpses))
-            yield scene(("red", 70 * (index % 4), 20))[::4, ::4]
+                thumbnails = sum(isinstance(each, Thumbnail) for each in gc.get_objects())
+                used.append((tracemalloc.get_traced_memory()[0], thumbnails))
+            picture = np.zeros((48, 80, 3), np.uint8)  # a new colour, so a new track, every time
+            picture[5:15, 17 * (index % 4) :][:, :10] = random.integers(30, 255, 3)
+            yield picture
 
     tracemalloc.start()
     try:

@@ -1,5 +1,6 @@
 """A decoder that can be sent to any frame of a clip."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -110,14 +111,24 @@ class _FramePhoto(Photo):
 
     @cached_property
     def _image(self) -> Image.Image:
-        import av
-
-        width, height = self._stored_size  # the first frame's, should the stream change size
-        try:
-            array = self._frame.to_ndarray(format="rgb24", width=width, height=height)
-        except av.FFmpegError as error:
-            raise damaged(self._path) from error
-        return upright(Image.fromarray(array), self._orientation)
+        return self._converted(*self._stored_size)  # the first frame's, should the size change
 
     def pixels(self, min_side: int | None = None) -> Image.Image:
         return self._image
+
+    def thumbnail(self, longest: int) -> Image.Image:
+        """Shrinking as the colours are converted is several times quicker than afterwards."""
+        factor = math.ceil(max(self.size) / longest)
+        width, height = (math.ceil(side / factor) for side in self._stored_size)
+        return self._converted(width, height, "AREA")
+
+    def _converted(self, width: int, height: int, interpolation: str | None = None) -> Image.Image:
+        import av
+
+        try:
+            array = self._frame.to_ndarray(
+                format="rgb24", width=width, height=height, interpolation=interpolation
+            )
+        except av.FFmpegError as error:
+            raise damaged(self._path) from error
+        return upright(Image.fromarray(array), self._orientation)

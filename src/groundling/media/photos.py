@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -67,6 +68,11 @@ class Photo:
         With `min_side` it may come smaller than `size`, but with no side shrunk below that.
         """
         raise NotImplementedError
+
+    def thumbnail(self, longest: int) -> Image.Image:
+        """A copy with no side above `longest`, shrunk by a whole factor because that is quick."""
+        image = self.pixels(min_side=math.ceil(min(self.size) * longest / max(self.size)))
+        return image.reduce(math.ceil(max(image.size) / longest))
 
 
 def open_photo(

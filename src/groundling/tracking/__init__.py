@@ -1,8 +1,9 @@
 """Boxes over time.
 
-The model looks at a few frames a second (`stretches`). What it sees there is matched to the things
-seen before (`linking`), whose boxes follow the pixels through the frames in between (`motion`,
-`tracks`). A text that means one thing then keeps to one track (`referent`).
+A clip is read in short `segments`, each of which ends on a keyframe. The model looks at those
+keyframes that the `schedule` asks for. Its `detections` are matched to the `tracks` of the things
+seen before, whose boxes follow the pixels through the frames in between (`motion`). A text that
+means one thing keeps to one track, its `referent`. `following` joins these into a stream.
 """
 
 from groundling.tracking.following import track_clip, track_texts

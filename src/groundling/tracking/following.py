@@ -10,11 +10,11 @@ import numpy as np
 from groundling.boxes import Box
 from groundling.language import Request, parse_requests
 from groundling.match import Match
-from groundling.media.clips import ClipFrame
 from groundling.methods.ranking import check_threshold
-from groundling.tracking.linking import CARRY_ON, Sightings
+from groundling.tracking.detections import Detections, every_instance, one_and_its_rivals
 from groundling.tracking.referent import Referent
-from groundling.tracking.stretches import Clip, Glimpse, Stretch, open_frames, stretches
+from groundling.tracking.schedule import SEGMENT_SECONDS, Look, Schedule
+from groundling.tracking.segments import Clip, Segment, Thumbnail, open_frames, split
 from groundling.tracking.tracks import Placed, Tracker
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def track_texts(
     threshold: float | None = None,
     fps: float = 30.0,
 ) -> Iterator[Match]:
-    """Several texts in one pass, so that the backbones see each sampled frame once."""
+    """Several texts in one pass, so that the backbones see each keyframe at most once."""
     check_threshold(threshold)
     lowest, numbers = model.threshold if threshold is None else threshold, count(1)
     followers = [
@@ -44,18 +44,19 @@ def track_texts(
         for text in texts
         for request in parse_requests(text)
     ]
-    return _matches(open_frames(clip, fps), followers)
+    seconds = SEGMENT_SECONDS[getattr(model, "effort", "normal")]
+    return _matches(split(open_frames(clip, fps), seconds), followers)
 
 
-def _matches(frames: Iterable[ClipFrame], followers: list["_Follower"]) -> Iterator[Match]:
+def _matches(segments: Iterable[Segment], followers: list["_Follower"]) -> Iterator[Match]:
     def settled() -> Iterator[Match]:
         for _ in range(min((len(follower.ready) for follower in followers), default=0)):
             for follower in followers:
                 yield from follower.ready.popleft()
 
-    for stretch in stretches(frames):
+    for segment in segments:
         for follower in followers:
-            follower.advance(stretch)
+            follower.take(follower.schedule.add(segment))
         yield from settled()
     for follower in followers:
         follower.finish()
@@ -66,64 +67,54 @@ class _Follower:
     """One text. `ready` holds each settled frame's matches until every text has settled it."""
 
     def __init__(
-        self, model: "Model", phrase: Request, threshold: float, numbers: Iterator[int]
+        self, model: "Model", request: Request, threshold: float, numbers: Iterator[int]
     ) -> None:
-        self.model, self.phrase, self.threshold, self.numbers = model, phrase, threshold, numbers
+        self.model, self.request, self.threshold, self.numbers = model, request, threshold, numbers
         self.tracker = Tracker()
-        self.referent = None if phrase.every else Referent(phrase)
+        self.referent = None if request.every else Referent(request)
+        effort = getattr(model, "effort", "normal")
+        self.schedule = Schedule(self._detect, self.tracker, self.referent, effort)
         self.ready: deque[list[Match]] = deque()
-        self._unsettled: deque[Glimpse] = deque()
+        self._unsettled: deque[Thumbnail] = deque()
         self._last: Placed = {}
 
-    def advance(self, stretch: Stretch) -> None:
-        seen = self._sightings(stretch)
-        frames = self.tracker.advance(stretch, seen)
-        self._unsettled += stretch.glimpses[1:]
-        if self.referent:
-            frames = self.referent.choose(frames, self.tracker.tracks, seen, stretch.times[-1])
-        self._settle(frames)
+    def take(self, looks: Iterable[Look]) -> None:
+        for segment, seen in looks:
+            frames = self.tracker.update(segment, seen)
+            self._unsettled += segment.frames[1:]
+            if self.referent:
+                frames = self.referent.choose(frames, self.tracker.tracks, seen, segment.times[-1])
+            self._settle(frames)
 
     def finish(self) -> None:
+        self.take(self.schedule.flush())
         if self.referent:
             self._settle(self.referent.release())
 
-    def _sightings(self, stretch: Stretch) -> Sightings:
-        photo = stretch.sample
-        (ranking,) = self.model.rank(photo, [self.phrase])
-        fits = ranking.scores
-        if self.phrase.every:  # weaker boxes only carry on a track that has begun
-            order = np.argsort(-fits, kind="stable")
-            order = order[fits[order] >= CARRY_ON * self.threshold]
-            scores = fits[order]
-        else:
-            # The box that `find` gives leads. Each other scores less by how unlikely it is meant.
-            order = np.argsort(fits < min(self.threshold, fits.max(initial=0)), kind="stable")
-            logits = ranking.logits[order]
-            odds = np.exp((logits - logits[:1]).clip(max=0))
-            scores = np.minimum(fits[order], fits[order[:1]] * odds)
-        boxes, regions = ranking.boxes[order] / (photo.size * 2), self.model.encoder.regions(photo)
-        return Sightings(boxes, scores, fits[order], regions, self.threshold, self.phrase.every)
+    def _detect(self, segment: Segment) -> Detections:
+        (ranking,) = self.model.rank(segment.photo, [self.request])
+        to_detections = every_instance if self.request.every else one_and_its_rivals
+        return to_detections(ranking, segment, self.threshold)
 
     def _settle(self, frames: list[Placed]) -> None:
         for placed in frames:
             if not placed and self.threshold == 0:  # "not here" is off, so the last box stays
                 placed = self._last
             best_first = sorted(placed, key=lambda t: (t not in self._last, -placed[t][1]))
-            self._last = {track: placed[track] for track in best_first[: self.phrase.count]}
+            self._last = {track: placed[track] for track in best_first[: self.request.count]}
             self.ready.append(self._as_matches(self._last, self._unsettled.popleft()))
 
-    def _as_matches(self, placed: Placed, glimpse: Glimpse) -> list[Match]:
+    def _as_matches(self, placed: Placed, frame: Thumbnail) -> list[Match]:
         matches = []
         for track, (shares, score) in placed.items():
             track.number = track.number or next(self.numbers)
-            box = _in_pixels(shares, glimpse.size)
             matches.append(
                 Match(
-                    box,
+                    _in_pixels(shares, frame.size),
                     round(score, 6),
-                    self.phrase.text,
-                    time=glimpse.time,
-                    frame=glimpse.index,
+                    self.request.text,
+                    time=frame.time,
+                    frame=frame.index,
                     track_id=track.number,
                 )
             )

@@ -1,4 +1,4 @@
-"""Following a box through the frames between two samples, by matching its pixels."""
+"""Following a box from frame to frame, by template matching."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,18 +8,19 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
-from groundling.boxes import area
-from groundling.tracking.stretches import Glimpse
+from groundling.boxes import area, centres
+from groundling.tracking.segments import Thumbnail
 
-CELLS = 12  # a box is matched as a patch of this many cells a side
+CELLS = 12  # a box is matched as a template of this many cells a side
 REACH = 5  # cells searched each way, around where its speed would take it
 MARGIN = 0.05  # of the box on each side, so that a thing of one colour still has an outline
+MEMORY = 0.17  # seconds; the time constant of the template's moving average
 MIN_IN_VIEW = 0.3  # of a box that is leaving the frame
 NOISE = 8.0**2  # squared grey levels that compression alone may account for
 STRAYING_COST = 0.004  # for each squared cell from the expected place; it settles ties
-# A misfit is the squared error over the patch's variance. A thing that turns or bends fits a
-# little worse on each frame, and one that vanishes fits much worse at once.
-MAX_MISFIT, MAX_MISFIT_RISE = 0.7, 0.35
+# An error is the mean squared difference over the template's variance. A thing that turns or bends
+# has a steady, small one. When it vanishes, the error jumps.
+MAX_ERROR, MAX_ERROR_RISE = 0.7, 0.35
 
 _STEPS = np.arange(-REACH, REACH + 1)
 _STRAYING = STRAYING_COST * (_STEPS[:, None] ** 2 + _STEPS**2)
@@ -29,7 +30,14 @@ class Route(NamedTuple):
     """A box on each of F frames."""
 
     boxes: np.ndarray  # (F, 4) shares of the frame
-    length: int  # the thing is lost after this many frames, and its box only keeps its speed
+    errors: np.ndarray  # (F,)
+
+    @property
+    def length(self) -> int:
+        """The number of frames before the thing is lost, or leaves the picture."""
+        is_in_view = area(self.boxes[1:].clip(0, 1)) > MIN_IN_VIEW * area(self.boxes[1:])
+        matches = (self.errors[1:] < MAX_ERROR) & (np.diff(self.errors) < MAX_ERROR_RISE)
+        return 1 + int(np.logical_and.accumulate(is_in_view & matches).sum())
 
     @property
     def is_whole(self) -> bool:
@@ -38,41 +46,48 @@ class Route(NamedTuple):
 
 def coast(times: np.ndarray, box: np.ndarray, velocity: np.ndarray) -> Route:
     """The route at a steady `velocity` (2,), in shares a second."""
-    boxes = box + (times - times[0])[:, None] * np.tile(velocity, 2)
-    return _route(boxes, np.zeros(len(times)))
+    return Route(box + (times - times[0])[:, None] * np.tile(velocity, 2), np.zeros(len(times)))
 
 
-def follow(glimpses: Sequence[Glimpse], box: np.ndarray, velocity: np.ndarray) -> Route:
-    """The route of what `box` holds on the first glimpse. The glimpses may run backwards."""
-    centre, extent = (box[:2] + box[2:]) / 2, box[2:] - box[:2]
-    cell = np.maximum(extent * (1 + 2 * MARGIN) / CELLS, 0.5 / np.array(glimpses[0].thumbnail.size))
-    patch = _cells(glimpses[0].thumbnail, centre, cell, CELLS)
-    seen = patch[~np.isnan(patch[..., 0])]  # (cells, 3)
-    variance = NOISE + (seen.var(axis=0).mean() if len(seen) else 0)
-    centres, misfits = [centre], [0.0]
-    for previous, glimpse in pairwise(glimpses):
-        elapsed = glimpse.time - previous.time
-        centre = centre + velocity * elapsed
-        around = _cells(glimpse.thumbnail, centre, cell, CELLS + 2 * REACH)
-        offset, misfit = _lowest(_squared_errors(around, patch) / variance + _STRAYING)
-        if misfit < MAX_MISFIT:
-            centre = centre + offset * cell
+class TemplateMatcher:
+    """Follows what a box holds on one frame, through the frames after it or before it."""
+
+    def __init__(self, frame: Thumbnail, box: np.ndarray, velocity: np.ndarray) -> None:
+        self.extent, self.velocity = box[2:] - box[:2], velocity
+        half_pixel = 0.5 / np.array(frame.image.size)
+        self.cell = np.maximum(self.extent * (1 + 2 * MARGIN) / CELLS, half_pixel)
+        self.template = sample_cells(frame.image, centres(box), self.cell, CELLS)
+        inside = self.template[~np.isnan(self.template[..., 0])]  # (cells, 3)
+        self.variance = NOISE + (inside.var(axis=0).mean() if len(inside) else 0)
+        self.centres, self.errors = [centres(box)], [0.0]
+
+    def route(self, frames: Sequence[Thumbnail]) -> Route:
+        """`frames` begin with its own. Those that an earlier call had are not matched again."""
+        for previous, frame in pairwise(frames[len(self.centres) - 1 :]):
+            self._step(frame.image, frame.time - previous.time)
+        corners = np.array(self.centres[: len(frames)]) - self.extent / 2
+        errors = np.array(self.errors[: len(frames)])
+        return Route(np.hstack([corners, corners + self.extent]), errors)
+
+    def _step(self, image: Image.Image, elapsed: float) -> None:
+        centre = self.centres[-1] + self.velocity * elapsed
+        around = sample_cells(image, centre, self.cell, CELLS + 2 * REACH)
+        offset, error = _lowest(_squared_errors(around, self.template) / self.variance + _STRAYING)
+        if error < MAX_ERROR:  # or else the box keeps its speed, and waits for the thing to show
+            centre = centre + offset * self.cell
             if elapsed:
-                velocity = velocity + 0.5 * offset * cell / elapsed
-        centres.append(centre)
-        misfits.append(misfit)
-    corner = np.array(centres) - extent / 2
-    return _route(np.hstack([corner, corner + extent]), np.array(misfits))
+                self.velocity = self.velocity + 0.5 * offset * self.cell / elapsed
+            change = sample_cells(image, centre, self.cell, CELLS) - self.template
+            change[np.isnan(change)] = 0
+            self.template += (1 - np.exp(-abs(elapsed) / MEMORY)) * change
+        self.centres.append(centre)
+        self.errors.append(error)
 
 
-def _route(boxes: np.ndarray, misfits: np.ndarray) -> Route:
-    is_in_view = area(boxes[1:].clip(0, 1)) > MIN_IN_VIEW * area(boxes[1:])
-    shows = is_in_view & (misfits[1:] < MAX_MISFIT) & (np.diff(misfits) < MAX_MISFIT_RISE)
-    return Route(boxes, 1 + int(np.logical_and.accumulate(shows).sum()))
-
-
-def _cells(image: Image.Image, centre: np.ndarray, cell: np.ndarray, count: int) -> np.ndarray:
-    """(count, count, 3) mean colours around `centre`; NaN beyond the frame."""
+def sample_cells(
+    image: Image.Image, centre: np.ndarray, cell: np.ndarray, count: int
+) -> np.ndarray:
+    """(count, count, 3) mean colours around `centre`; NaN beyond the frame. All are in shares."""
     size = np.array(image.size)
     start, step = (centre - cell * count / 2) * size, cell * size
     first = np.ceil(-start / step).clip(0, count).astype(int)
@@ -85,14 +100,14 @@ def _cells(image: Image.Image, centre: np.ndarray, cell: np.ndarray, count: int)
     return cells
 
 
-def _squared_errors(around: np.ndarray, patch: np.ndarray) -> np.ndarray:
-    """The patch's mean squared error at each place around it, over the cells that both have."""
-    errors = (sliding_window_view(around, patch.shape) - patch).reshape(*_STRAYING.shape, -1)
+def _squared_errors(around: np.ndarray, template: np.ndarray) -> np.ndarray:
+    """The mean squared difference at each offset, over the cells that both have."""
+    errors = (sliding_window_view(around, template.shape) - template).reshape(*_STRAYING.shape, -1)
     is_missing = np.isnan(errors)
     errors[is_missing] = 0
-    counts = patch.size - np.count_nonzero(is_missing, axis=2)
+    counts = template.size - np.count_nonzero(is_missing, axis=2)
     return np.where(
-        counts > MIN_IN_VIEW * patch.size, np.vecdot(errors, errors) / counts.clip(1), 255.0**2
+        counts > MIN_IN_VIEW * template.size, np.vecdot(errors, errors) / counts.clip(1), 255.0**2
     )
 
 

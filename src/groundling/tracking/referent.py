@@ -1,87 +1,102 @@
 """Which track a text means, when it means one thing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from groundling.language import Request
-from groundling.tracking.linking import Sightings, nested
+from groundling.tracking.detections import CLOSE_SECOND, WEAK, Detections, nested
 from groundling.tracking.tracks import Placed, Track
 
-DELIBERATION = 1.0  # seconds of samples that vote before a new referent is shown
+VOTE_SECONDS = 1.0  # for which looks vote on a new referent, unless it is plain sooner
+PLAIN = 0.75  # the score at which a thing with no close rival wins at once
 MAX_HELD = 360  # frames; it bounds memory where timestamps stand still
-OVERRULING = 4.0  # times the referent's score, at which another thing fits a description better
-NEWCOMER = 3  # samples for which it may do so, while it comes into full view
-SURER = 0.25  # the rise in the chance that it is here at all, which marks a false start
+FAR_AHEAD = 4.0  # times the referent's score, at which another thing fits a description better
+NEWCOMER_SECONDS = 1.3  # for which it may do so, while it comes into full view
+SURER = 0.25  # a rise in the score that shows the referent to have been a false start
 
 
 class Referent:
-    """Chooses a track and keeps to it. While it chooses, it holds frames back."""
+    """Chooses a track and keeps to it. While looks vote on the choice, it holds frames back."""
 
-    def __init__(self, phrase: Request) -> None:
-        kinds = {relation.kind for relation in phrase.relations}
+    def __init__(self, request: Request) -> None:
+        kinds = {relation.kind for relation in request.relations}
         # "On the left" says where a thing was when it was first seen, so later frames get no vote.
-        self.is_by_position = bool(phrase.places or kinds - {"has", "on", "near", "part", "other"})
+        self.is_by_position = bool(request.places or kinds - {"has", "on", "near", "part", "other"})
         # A dog that is browner can replace "the brown dog". No dog can replace "the dog".
         self.is_by_looks = not self.is_by_position and (
-            phrase.subject != phrase.name or "has" in kinds
+            request.subject != request.name or "has" in kinds
         )
         self.track: Track | None = None
-        self.others: Counter[Track] = Counter()  # how often each was seen beside the referent
-        self.fits: dict[Track, float] = {}  # how sure the model has been of each that came first
+        self.beside: dict[Track, float] = {}  # when each was first seen beside the referent
+        self.best: dict[Track, float] = {}  # the highest score of each that has led a look
         self.held: list[Placed] = []
-        self.votes: dict[Track, float] = defaultdict(float)
-        self.voting_since: float | None = None
+        self.votes: Counter[Track] = Counter()
+        self.vote_start = self.now = self.threshold = 0.0
+
+    @property
+    def is_voting(self) -> bool:
+        return bool(self.votes)
 
     def choose(
-        self, frames: list[Placed], tracks: list[Track], seen: Sightings, now: float
+        self, frames: list[Placed], tracks: list[Track], seen: Detections, now: float
     ) -> list[Placed]:
         """The frames that are now settled, in order, with only the referent on them."""
         self.held += frames
+        self.now, self.threshold = now, seen.threshold
         self._forget_all_but({*tracks, *filter(None, [self.track]), *self.votes})
-        scores = {t: float(seen.scores[t.sighting]) for t in tracks if t.sighting is not None}
-        leader = max(scores, key=scores.__getitem__, default=None)
-        if leader and scores[leader] >= seen.threshold:
-            self.fits[leader] = max(self.fits.get(leader, 0), scores[leader])
-            if self.voting_since is None and self._may_replace(leader, scores):
-                self.voting_since = now
-
-        if self.voting_since is not None:
-            for track, score in scores.items():
-                self.votes[track] += score
-            has_time = now - self.voting_since < DELIBERATION and len(self.held) < MAX_HELD
-            if has_time and not self.is_by_position:
+        scores = {t: float(seen.scores[t.detection]) for t in tracks if t.detection is not None}
+        opens = False
+        if leader := max(scores, key=scores.__getitem__, default=None):
+            # A new, weak leader opens a vote too. If a later look passes it, no frame is lost.
+            least = self.threshold * (1 if leader in self.best else WEAK)
+            if scores[leader] >= least:
+                self.best[leader] = max(self.best.get(leader, 0), scores[leader])
+                opens = not self.is_voting and self._may_replace(leader, scores)
+        if opens:
+            self.vote_start = now
+        if opens or self.is_voting:
+            self.votes.update(scores)
+            has_time = abs(now - self.vote_start) < VOTE_SECONDS and len(self.held) < MAX_HELD
+            if has_time and not self._is_decided():
                 return []
         settled = self.release()
         if self.track in scores:
-            box = self.track.box[None]
-            self.others.update(t for t in scores if not nested(t.box[None], box)[0, 0])
+            apart = [t for t in scores if not nested(t.box[None], self.track.box[None])[0, 0]]
+            self.beside = dict.fromkeys(apart, now) | self.beside
         return settled
 
     def release(self) -> list[Placed]:
         """End any vote, and settle every frame that is held back."""
         former = self.track
-        contenders = [t for t in self.votes if t in self.fits and self._may_replace(t, self.votes)]
-        contenders.sort(key=self.votes.__getitem__, reverse=True)
-        if contenders:
-            self.track = contenders[0]
-            del self.others[self.track]
-        held, self.held, self.voting_since = self.held, [], None
+        ranked = [t for t, _ in self.votes.most_common() if self.best.get(t, -1) >= self.threshold]
+        winners = [track for track in ranked if self._may_replace(track, self.votes)]
+        if winners:
+            self.track = winners[0]
+            self.beside.pop(self.track, None)
+        held, self.held = self.held, []
         self.votes.clear()
         # Until the winner came into view, whatever was best then stands.
-        preferred = [track for track in (self.track, former, *contenders) if track]
+        preferred = [track for track in (self.track, former, *winners) if track]
         return [_first_of(preferred, frame) for frame in held]
 
-    def _may_replace(self, rival: Track, scores: dict[Track, float]) -> bool:
+    def _is_decided(self) -> bool:
+        (leader, votes), *others = self.votes.most_common(2)
+        score = self.best.get(leader, -1)
+        is_alone = all(theirs < CLOSE_SECOND * votes for _, theirs in others)
+        return score >= self.threshold and (self.is_by_position or (is_alone and score >= PLAIN))
+
+    def _may_replace(self, rival: Track, scores: "dict[Track, float] | Counter[Track]") -> bool:
         if self.track is None or rival is self.track:
             return self.track is None
-        is_surer = self.fits[rival] > self.fits[self.track] + SURER
+        is_surer = self.best[rival] > self.best[self.track] + SURER
         if not self.track.is_visible:  # one that stood beside it is not it
-            return is_surer or rival not in self.others
-        is_far_ahead = scores[rival] > OVERRULING * scores.get(self.track, 0)
-        return is_far_ahead and (is_surer or (self.is_by_looks and self.others[rival] <= NEWCOMER))
+            return is_surer or rival not in self.beside
+        is_new = self.now - self.beside.get(rival, self.now) < NEWCOMER_SECONDS
+        is_far_ahead = scores[rival] > FAR_AHEAD * scores.get(self.track, 0)
+        return is_far_ahead and (is_surer or (self.is_by_looks and is_new))
 
     def _forget_all_but(self, tracks: set[Track]) -> None:
-        self.others = Counter({track: n for track, n in self.others.items() if track in tracks})
-        self.fits = {track: fit for track, fit in self.fits.items() if track in tracks}
+        self.beside = {track: time for track, time in self.beside.items() if track in tracks}
+        self.best = {track: score for track, score in self.best.items() if track in tracks}
 
 
 def _first_of(tracks: list[Track], frame: Placed) -> Placed:
