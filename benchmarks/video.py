@@ -1,6 +1,7 @@
-"""How fast clips are tracked, and what training on subtitled clips gains.
+"""How fast and how well clips are tracked, and what training on subtitled clips gains.
 
 python benchmarks/video.py speed ../shared/data/everyday/dog.mp4 "the dog"
+python benchmarks/video.py accuracy ../shared/data/davis/test.jsonl
 python benchmarks/video.py training ../shared/data/aerial ../shared/data/youcook2
 """
 
@@ -12,11 +13,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import av
+import numpy as np
 import pysubs2
 import typer
 from PIL import Image, ImageOps
 
 import groundling
+from groundling.boxes import iou
 from groundling.media.clips import clip_info, stream_frames
 
 CUES_A_CLIP, FRAMES_A_CUE, TRAINING_SIZE = 5, 3, (768, 576)
@@ -24,25 +27,66 @@ CUES_A_CLIP, FRAMES_A_CUE, TRAINING_SIZE = 5, 3, (768, 576)
 app = typer.Typer(help=__doc__, add_completion=False)
 
 
+class Looks:
+    """Counts a model's looks at frames, and the processor time that they take."""
+
+    def __init__(self, model: groundling.Model) -> None:
+        self.count, self.seconds, self._rank = 0, 0.0, model.rank
+        model.rank = self
+
+    def __call__(self, *arguments):
+        start = time.process_time()
+        rankings = self._rank(*arguments)
+        self.count, self.seconds = self.count + 1, self.seconds + time.process_time() - start
+        return rankings
+
+
 @app.command()
-def speed(clip: Path, text: str) -> None:
+def speed(clip: Path, text: str, effort: str = "normal") -> None:
     """Time the clip's frames at 30 fps in three sizes. A factor below 1 beats real time."""
-    model = groundling.load()
+    model = groundling.load(effort=effort)
     model.encoder.prepare()
-    model.find(Image.new("RGB", (640, 360)), text)  # the first call at a shape is slower
+    list(model.track([Image.new("RGB", (640, 360))], text))  # the first call is slower
+    looks = Looks(model)
     with tempfile.TemporaryDirectory() as folder:
         for size in (640, 360), (1280, 720), (1920, 1080):
             copy = Path(folder) / f"{size[1]}p.mp4"
             write_clip(copy, (f.photo.pixels() for f in stream_frames(clip)), size, rate=30)
-            seconds = clip_info(copy).duration
+            seconds, looks.count, looks.seconds = clip_info(copy).duration, 0, 0.0
             wall, processor = time.perf_counter(), time.process_time()
             boxes = sum(1 for _ in model.track(copy, text))
             wall, processor = time.perf_counter() - wall, time.process_time() - processor
             print(
-                f"{copy.stem}: {seconds:.1f} s of clip in {wall:.1f} s, real-time factor "
-                f"{wall / seconds:.2f}; {processor / seconds:.2f} core-seconds a second; "
-                f"{boxes} boxes"
+                f"{copy.stem}, for each second of clip: {wall / seconds:.2f} s, "
+                f"{looks.count / seconds:.2f} looks, {processor / seconds:.2f} core-seconds, of "
+                f"which {(processor - looks.seconds) / seconds:.2f} outside the model; "
+                f"{boxes} boxes in all"
             )
+
+
+@app.command()
+def accuracy(manifest: Path, effort: str = "normal", threshold: float | None = None) -> None:
+    """The share of frames with a right box. Unlike in `groundling eval`, "not here" is on."""
+    model = groundling.load(effort=effort, cache_features=True)
+    looks, seconds = Looks(model), 0.0
+    rows = [json.loads(line) for line in manifest.read_text("utf-8").splitlines()]
+    names = sorted({row["file_name"] for row in rows})
+    halves: tuple[list[bool], list[bool]] = [], []
+    for row in rows:
+        clip = manifest.parent / row["file_name"]
+        seconds += clip_info(clip).duration
+        best: dict[int | None, tuple[float, ...]] = {}
+        for match in model.track(clip, row["text"], threshold=threshold):
+            best.setdefault(match.frame, match.box)
+        boxes = [(best.get(each["frame"], (0, 0, 0, 0)), each["boxes"]) for each in row["truth"]]
+        right = [iou(np.array([box]), np.array(truth)).max() >= 0.5 for box, truth in boxes]
+        halves[names.index(row["file_name"]) % 2].extend(right)
+        print(f"{sum(right):3} of {len(right):3} frames: {row['text']}", flush=True)
+    print(
+        f"{np.mean(halves[0] + halves[1]):.1%} of frames; {np.mean(halves[0]):.1%} of the "
+        f"development half and {np.mean(halves[1]):.1%} of the other; "
+        f"{looks.count / seconds:.2f} looks for each second of clip"
+    )
 
 
 @app.command()

@@ -44,8 +44,7 @@ def track_texts(
         for text in texts
         for request in parse_requests(text)
     ]
-    seconds = SEGMENT_SECONDS[getattr(model, "effort", "normal")]
-    return _matches(split(open_frames(clip, fps), seconds), followers)
+    return _matches(split(open_frames(clip, fps), SEGMENT_SECONDS[model.effort]), followers)
 
 
 def _matches(segments: Iterable[Segment], followers: list["_Follower"]) -> Iterator[Match]:
@@ -72,8 +71,7 @@ class _Follower:
         self.model, self.request, self.threshold, self.numbers = model, request, threshold, numbers
         self.tracker = Tracker()
         self.referent = None if request.every else Referent(request)
-        effort = getattr(model, "effort", "normal")
-        self.schedule = Schedule(self._detect, self.tracker, self.referent, effort)
+        self.schedule = Schedule(self._detect, self.tracker, self.referent, model.effort)
         self.ready: deque[list[Match]] = deque()
         self._unsettled: deque[Thumbnail] = deque()
         self._last: Placed = {}

@@ -12,7 +12,7 @@ from groundling.tracking.segments import Segment
 
 MIN_OVERLAP = 0.1  # the IoU from which a detection is near a track
 COLOUR_WEIGHT, RANK_WEIGHT = 2.0, 0.5  # in matching, beside the IoU's 1
-PRIORITY = 5.0  # the weight of a match for a track that has been shown, beside any other's
+PRIORITY = 5.0  # a track that has been shown has the first pick of the boxes near it
 COLOUR_RATE = 0.5  # the weight of the newest histogram in a track's moving average
 CREDIT, MAX_CREDIT = 1.5, 2.0  # seconds earned by a score of 1, and in all
 MAX_HIDDEN = 64  # tracks that are out of sight, and may come back
@@ -134,7 +134,7 @@ def _affinity(tracks: list[Track], routes: dict[Track, Route], seen: Detections)
     # Of the boxes near a track, such as a whole and its parts, the model knows best which fits.
     rank = is_near * seen.scores / seen.support.clip(1e-30)
     affinity = overlap + COLOUR_WEIGHT * likeness + RANK_WEIGHT * rank
-    return is_possible * affinity * np.where(was_shown, PRIORITY, 1)
+    return is_possible * affinity * np.where(was_shown & is_near, PRIORITY, 1)
 
 
 def _passing_twins(segment: Segment, tracks: list[Track]) -> tuple[dict[Track, Route], list[Track]]:
@@ -180,8 +180,8 @@ def _between(
 
 def _last_velocity(segment: Segment, boxes: np.ndarray, shows: np.ndarray) -> np.ndarray:
     """(2,) over the last few frames of the newest shot."""
-    if not shows[-1]:
-        return np.zeros(2)
     first = max(len(boxes) - 5, 0, *segment.cuts, *(np.flatnonzero(~shows) + 1))
-    elapsed = segment.times[-1] - segment.times[first]
-    return centres(boxes[-1] - boxes[first]) / elapsed if elapsed > 0 else np.zeros(2)
+    moves, elapsed = np.diff(centres(boxes[first:]), axis=0), np.diff(segment.times[first:])
+    velocities = moves[elapsed > 0] / elapsed[elapsed > 0, None]
+    # The median, because the boxes jump where a lost route meets one that was followed backwards.
+    return np.median(velocities, axis=0) if len(velocities) else np.zeros(2)
