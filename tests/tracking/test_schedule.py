@@ -1,5 +1,7 @@
 """The model is asked as often as the scene needs, and nothing is lost by asking less."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from tracking.scenes import COLOURS, SquareFinder, overlap, scene
@@ -74,3 +76,14 @@ def test_a_thing_that_fades_into_another_colour_is_dropped_on_time():
     clip = [(red + (blue - red.astype(float)) * i / 99).astype(np.uint8) for i in range(100)]
     matches, _ = track(clip, "the red square")  # the model stops seeing red at frame 22
     assert set(range(22)) <= set(frames_of(matches)) <= set(range(46))
+
+
+@pytest.mark.parametrize(("source", "sizes"), [(list, [3, 4, 3]), (iter, [])])
+def test_a_gpu_gets_batches_of_recorded_keyframes_and_the_boxes_stay_the_same(source, sizes):
+    clip = [scene(("red", 5 * i, 50)) for i in range(21)]
+    model, batches = SquareFinder(), []
+    model.effort, model.encoder = "best", SimpleNamespace(runtime=SimpleNamespace(batch_size=4))
+    model.ranker = SimpleNamespace(prefetch=lambda photos, _: batches.append(len(photos)))
+    matches = list(track_clip(model, source(clip), "the red square", fps=10))
+    assert matches == track(clip, "the red square", "best")[0]
+    assert batches == sizes

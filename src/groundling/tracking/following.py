@@ -1,8 +1,9 @@
 """Texts followed through a clip, as a stream of matches."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import count
+from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,9 +12,10 @@ from groundling.boxes import Box
 from groundling.language import Request, parse_requests
 from groundling.match import Match
 from groundling.methods.ranking import check_threshold
+from groundling.streams import batched
 from groundling.tracking.detections import Detections, every_instance, one_and_its_rivals
 from groundling.tracking.referent import Referent
-from groundling.tracking.schedule import SEGMENT_SECONDS, Look, Schedule
+from groundling.tracking.schedule import SEGMENT_SECONDS, Look, Schedule, is_unchanged
 from groundling.tracking.segments import Clip, Segment, Thumbnail, open_frames, split
 from groundling.tracking.tracks import Placed, Tracker
 
@@ -39,12 +41,24 @@ def track_texts(
     """Several texts in one pass, so that the backbones see each keyframe at most once."""
     check_threshold(threshold)
     lowest, numbers = model.threshold if threshold is None else threshold, count(1)
-    followers = [
-        _Follower(model, request, lowest, numbers)
-        for text in texts
-        for request in parse_requests(text)
-    ]
-    return _matches(split(open_frames(clip, fps), SEGMENT_SECONDS[model.effort]), followers)
+    requests = [request for text in texts for request in parse_requests(text)]
+    followers = [_Follower(model, request, lowest, numbers) for request in requests]
+    segments = split(open_frames(clip, fps), SEGMENT_SECONDS[model.effort])
+    # Only at best effort are the looks known beforehand, and only a recording can be read ahead.
+    if model.effort == "best" and isinstance(clip, str | PathLike | Sized):
+        segments = _prefetched(model, segments, requests)
+    return _matches(segments, followers)
+
+
+def _prefetched(
+    model: "Model", segments: Iterable[Segment], requests: Sequence[Request]
+) -> Iterator[Segment]:
+    """The same segments, with their keyframes encoded in the batches that a GPU needs."""
+    for batch in batched(segments, model.encoder.runtime.batch_size):
+        changed = [each for each in batch if not is_unchanged(each.frames[0], each.frames[-1])]
+        if len(changed) > 1:
+            model.ranker.prefetch([each.photo for each in changed], requests)
+        yield from batch
 
 
 def _matches(segments: Iterable[Segment], followers: list["_Follower"]) -> Iterator[Match]:

@@ -51,7 +51,7 @@ class Schedule:
         """The looks that are due now that this segment has come."""
         if segment.cuts:
             yield from self.flush()
-        if self.last and not self.waiting and _is_unchanged(self.last[0], segment.frames[-1]):
+        if self.last and not self.waiting and is_unchanged(self.last[0], segment.frames[-1]):
             yield segment, self.last[1]
             return
         self.waiting.append(segment)
@@ -120,7 +120,7 @@ def _meets_a_look_alike(track: Track, routes: dict[Track, Route]) -> bool:
     return False
 
 
-def _is_unchanged(before: Thumbnail, after: Thumbnail) -> bool:
+def is_unchanged(before: Thumbnail, after: Thumbnail) -> bool:
     if abs(after.time - before.time) >= MAX_STILL_SECONDS:
         return False
     return np.abs(after.coarse(GRID) - before.coarse(GRID)).max() < MIN_CHANGE

@@ -90,7 +90,7 @@ class Tracker:
         pairs = self.associate({} if segment.cuts else routes, seen)
         # The model gives merged things one box, or boxes that cannot be told apart.
         spots = np.array([routes[track].boxes[-1] for track in merged]).reshape(-1, 4)
-        is_muddled = (iou(seen.boxes, spots) > 0.3).any(axis=1)
+        is_muddled = iou(seen.boxes, spots).max(axis=1, initial=0) > 0.3
         pairs = {t: i for t, i in pairs.items() if t not in merged and not is_muddled[i]}
 
         frames: list[Placed] = [{} for _ in segment.frames]
