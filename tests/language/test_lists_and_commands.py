@@ -15,6 +15,10 @@ LISTS = [
     "[cat]; [dog]\n[bird] | [fish]/[frog]",
     "- [cat]\n- [dog]",
     "[person], [helmet], [vest]",
+    "[person], [hard hat], [safety vest], [gloves]",
+    "[red apple], [red orange]",
+    "1. [helmet] 2. [gloves] 3) [boots]",
+    "[weeds] / [crops]",
     "[sink], [bear], [watch], [saw], [orange], [can]",
     "[the man on the left] and [the woman in blue]",
     "[left giraffe] and [right giraffe]",
@@ -37,6 +41,8 @@ NOT_LISTS = [
     "man in front, on the left",
     "white shirt and brown pants",
     "the train, the big one",
+    "cup - the blue one",
+    "the man wearing red and a hat",
     "all animals except the dog and the cat",
     "pick up the cup and wash it",
     "?!",
@@ -77,6 +83,12 @@ COMMANDS = {
     "keep an eye on the jumping man": "the jumping man",
     "would you mind finding the red mug": "the red mug",
     "point to the camera": "the camera",
+    "draw boxes around each apple": "each apple",
+    "return bounding boxes for all pedestrians": "all pedestrians",
+    "I need the location of the exit sign": "the exit sign",
+    "check if there is a dog in the image": "a dog",
+    "close the left window": "the left window",
+    "find and count the ducks": "the ducks",
     "wheres my phone": "my phone",
 }
 
@@ -109,6 +121,14 @@ def test_things_can_share_a_noun(text):
 @pytest.mark.parametrize("text", NOT_LISTS)
 def test_anything_else_is_one_request(text):
     assert parse_requests(text) == [parse_expression(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [("Does the photo contain a dog?", "dog"), ("How many doors does the car have?", "door")],
+)
+def test_a_question_names_what_it_asks_about(text, kind):
+    assert [each.kind for each in parse_requests(text)] == [kind]
 
 
 def test_a_list_has_a_limit():

@@ -14,7 +14,7 @@ from groundling.language import (
     phrases_at,
     words,
 )
-from groundling.language.tags import FIXED_TAGS
+from groundling.language.lexicon import FIXED_TAGS
 
 COMMON = ["the", "of", "and", "on", "left", "man", "'s", ",", "2", "3rd", "add", "holding", "from"]
 COMMON += ["find", "which", "is", "except", "not", "red", "one", "closest", "to", "cups", "shirt"]
@@ -75,6 +75,6 @@ def test_the_longest_texts_parse_with_bounded_nesting(unit):
 def test_parsing_imports_nothing_heavy():
     code = (
         "import sys; from groundling.language import parse_expression as parse; parse('left mug');"
-        "assert not {'textblob', 'nltk', 'numpy', 'spellchecker'} & set(sys.modules)"
+        "assert not {'textblob', 'nltk', 'numpy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

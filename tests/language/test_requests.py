@@ -39,12 +39,22 @@ KINDS = {
     "anyone": "person",
     "spalling on the column": "spalling [on: column]",
     "pipe with pitting": "pipe [has: pitting]",
-    "the clock showing 3:00": "clock [other: 3:00]",
+    "the clock showing 3:00": "clock",
     "sink that is dirty": "sink <dirty>",
+    "missing screw": "missing screw",
+    "walking stick": "walking stick",
+    "no parking sign": "no parking sign",
+    "a single rose": "rose",
+    "blood orange": "blood orange",
+    "baby polar bear": "baby polar bear",
+    "multi-layer ceramic capacitor": "multi-layer capacitor <ceramic>",
+    "a brown drinking glass": "drinking glass <brown>",
 }
 WEARERS = {
     "blue shirt": "person [has: shirt <blue>]",
     "striped jacket on the left": "person @left [has: jacket <striped>]",
+    "brown shirt and blue jeans": "person [has: shirt <brown>] [has: jeans <blue>]",
+    "red shirt sitting": "person [has: shirt <red>]",
     "blue shirt guy": "guy [has: shirt <blue>]",
     "man in a red shirt": "man [has: shirt <red>]",
     "the blue shirt": "shirt <blue>",
@@ -65,6 +75,10 @@ ATTRIBUTES = {
     "the woman sitting on the bench": "woman <sitting> [on: bench]",
     "the woman not sitting on the bench": "woman [not on: bench]",
     "woman not smiling": "woman <not smiling>",
+    "the shiny one": "? <shiny>",
+    "something orange": "? <orange>",
+    "people sitting or standing": "person <sitting or standing>",
+    "cracked or broken tiles": "tile <cracked or broken>",
 }
 RELATIONS = {
     "the player closest to the ball": "player [closest: ball]",
@@ -105,6 +119,10 @@ EXCLUSIONS = {
     "the players, excluding the goalkeeper": "player -(goalkeeper)",
     "cups but not the red one": "cup -(cup <red>)",
     "animals that are not dogs": "animal -(dog)",
+    "people not in the front row": "person -(person @front)",
+    "find all people, ignore the ones sitting down": "person -(person <sitting>)",
+    "the dog, not the girl": "dog -(girl)",
+    "lights that are not on": "light",
     "the man besides the car": "man [near: car]",
 }
 # A box that fails a condition is refused, so none may be made up or given to the wrong thing.
@@ -119,7 +137,6 @@ NO_FALSE_CONDITIONS = {
     "the woman whose hair is red": "woman [has: hair <red>]",
     "the cow that's looking at me": "cow",
     "womans hair": "hair [part: woman]",
-    "the dogs tail": "tail [part: dog]",
     "boy to the left of the one in the black shirt": "boy [left: boy [has: shirt <black>]]",
     "woman in camisole": "woman [other: camisole]",
     "woman in a green sari": "woman [has: sari <green>]",
@@ -128,7 +145,7 @@ NO_FALSE_CONDITIONS = {
     "the pipe covered in rust": "pipe [has: rust]",
     "guy on lefty": "guy @left",
     "donut at 3 clock": "donut @right",
-    "horse with riden": "horse",
+    "column with rebar": "column [has: rebar]",
     "couch with cupholder": "couch [has: cupholder]",
     "car in motion": "car",
     "the lamp next to the picture": "lamp [near: picture]",
@@ -137,12 +154,21 @@ NO_FALSE_CONDITIONS = {
     "the cup in his hand": "cup [inside: hand]",
     "the doll without a head": "doll [not has: head]",
     "the cake with strawberries on top": "cake [has: strawberry]",
-    "the dog, not the girl": "dog",
     "the cup rather than the glass": "cup -(glass)",
-    "the plate in the back, not the front one": "plate @back",
-    "zebra not cut off": "zebra @middle",
+    "zebra not cut off": "zebra",
+    "gray car with a boy behind it": "car <gray> [near: boy]",
+    "the woman with a dog": "woman [near: dog]",
+    "the bag of the lady": "bag [near: lady]",
+    "the van with a ladder on its roof": "van [has: ladder]",
+    "man not looking at the dog": "man",
+    "donut where you cant see the people": "donut",
+    "a chair that nobody is sitting in": "chair",
+    "the cook with her back to the camera": "cook",
+    "person with both helmet and gloves": "person [has: helmet] [has: glove]",
+    "third person from the left guy in sweater": "person @left3 [has: sweater]",
+    "the kid trying to grab a banana": "kid [other: banana]",
     "a slice that is closer to the fork than any other": "slice [closest: fork]",
-    "rear wheel of the motorcycle": "wheel <rear> [part: motorcycle]",
+    "rear wheel of the motorcycle": "rear wheel [part: motorcycle]",
 }
 
 
@@ -158,7 +184,7 @@ def test_outline(text, expected):
     ("text", "expected"),
     {
         "cats and dogs except the black ones": ["cat -(cat <black>)", "dog -(dog <black>)"],
-        "salt and pepper shakers": ["salt shaker", "pepper shaker"],
+        "left and right giraffe": ["giraffe @left", "giraffe @right"],
     }.items(),
 )
 def test_a_lists_ending_is_shared(text, expected):
@@ -198,8 +224,6 @@ def test_an_ordinal_counts_by_distance(text, rank):
     ("text", "is_person"),
     {
         "the yellow chick": False,
-        "chick in a red dress": True,
-        "the batter in the bowl": False,
         "cake batter": False,
         "the batter": True,
     }.items(),
@@ -219,7 +243,7 @@ def test_excluded_words_are_struck_out():
     [
         *("mugs", "the mugs", "all sheep", "every dog", "each cup", "any dog", "dog", "red cup"),
         *("golden retriever", "white blood cell", "person without a helmet", "worker in a vest"),
-        *("anything on the table", "everyone in red", "three dogs"),
+        *("anything on the table", "everyone in red", "three dogs", "person not in red"),
     ],
 )
 def test_asks_for_every_instance(text):

@@ -5,11 +5,12 @@ from groundling.language import lemma, parse_expression, words
 SLIPS = {
     "rigth": "right", "lft": "left", "girafe": "giraffe", "womna": "woman", "middel": "middle",
     "bule shirt": "blue shirt", "brocolli": "broccoli", "elepahnts": "elephants",
-    "topleft": "top left", "infront": "in front",
+    "topleft": "top left", "infront": "in front", "blak": "black", "laddder": "ladder",
+    "keybord": "keyboard", "cabel": "cable",
 }  # fmt: skip
 REAL_WORDS = """puffin stingray gochujang capacitor mirin nori dashi shiso gyoza panko dosa paneer
     mosfet varistor heatsink wrasse goby dhole quoll gabion purlin trocar kurta segway pikachu
-    pothos cleft plat café jalapeño"""
+    pothos hivis monstera hoverboard cleft plat café jalapeño"""
 PLURALS = {
     "women": "woman", "people": "person", "leaves": "leaf", "gloves": "glove", "buses": "bus",
     "flakes": "flake", "tomatoes": "tomato", "cookies": "cookie", "babies": "baby", "skis": "ski",

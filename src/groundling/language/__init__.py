@@ -1,5 +1,6 @@
 """The English parser: what a text asks for, where it is and what it is related to."""
 
+# ruff: noqa: F401 (these imports are the package's interface)
 from groundling.language.lexicon import ANYTHING, PERSON, as_caption, lemma
 from groundling.language.parser import (
     MAX_TEXT_LENGTH,
@@ -19,30 +20,5 @@ from groundling.language.request import (
     RelationKind,
     Request,
     Span,
-    Triad,
 )
 from groundling.language.tokens import words
-
-__all__ = [
-    "ANYTHING",
-    "MAX_TEXT_LENGTH",
-    "PERSON",
-    "SELF",
-    "UNKNOWN",
-    "Attribute",
-    "Direction",
-    "Place",
-    "Relation",
-    "RelationKind",
-    "Request",
-    "Span",
-    "Triad",
-    "as_caption",
-    "check_english",
-    "find_phrases",
-    "lemma",
-    "parse_expression",
-    "parse_requests",
-    "phrases_at",
-    "words",
-]

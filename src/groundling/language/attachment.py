@@ -2,14 +2,14 @@
 
 from groundling.language import vocabulary as v
 from groundling.language.chunks import Chunk, chunk
-from groundling.language.things import VERBS, Joint, Link, Thing
+from groundling.language.things import VERBS, Joint, Link, Thing, kind_of_owner
 from groundling.language.tokens import EDGE, Token, join
 
 _MAX_DEPTH = 3  # of landmarks within landmarks
 _MAX_LINKS = 12  # on one thing; in a caption, a longer list goes on as things of their own
 _MAX_JOINT = 6
-_END = Chunk("STOP", 0, 0, [EDGE])
-_ON_BODY = v.BODY_PARTS | v.CLOTHES
+_BREAKS = ("STOP", "SUB", "COMMA", "CONJ", "PRON")  # no relation reaches across these
+_END = Chunk("STOP", [EDGE])
 
 
 class Reader:
@@ -18,45 +18,41 @@ class Reader:
     def __init__(self, tokens: list[Token], is_request: bool) -> None:
         self.chunks, self.is_request = chunk(tokens, is_request), is_request
         self.things: list[Thing] = []  # subjects and landmarks, in order of mention
-        self.denied: set[int] = set()  # indices of negated tokens
         self.joint = Joint()
         self.index = 0
         self.start_clause()
+        self.target = self.subject  # that of the first clause
         readers = {"THING": self.read_thing, "WHERE": self.read_place, "LOOK": self.read_look}
         while self.index < len(self.chunks):
             readers.get(self.at(0).kind, self.read_other)(self.at(0))
             self.index += 1
-        self.close_joint()
 
     def at(self, offset: int) -> Chunk:
         index = self.index + offset
         return self.chunks[index] if 0 <= index < len(self.chunks) else _END
 
     def start_clause(self, has_order: bool = False) -> None:
-        self.subject = self.latest = Thing(Chunk("", 0, 0, []))
+        self.subject = self.latest = Thing(Chunk("", []))
         self.focus = self.subject  # what a following place or look would describe
         self.last_link: tuple[Thing, Link] | None = None  # what "and" would repeat, and its owner
         self.between: tuple[Thing, Link] | None = None  # what "and" would complete
         self.has_order = has_order  # the clause began with a verb: "add", "we saw"
 
-    def close_joint(self, through: Chunk | None = None) -> None:
-        """Forget the joint. If it negates, strike it out, up to the end of `through`."""
-        if self.joint.negates:
-            self.denied.update(range(self.joint[0].first, (through or self.joint[-1]).last))
-        self.joint = Joint()
-
     def read_other(self, chunk: Chunk) -> None:
         kind, word = chunk.kind, chunk.words[0]
         goes_on = kind == "SUB" and self.at(1).kind in ("ING", "ED", "NEG")  # "while holding"
-        if kind in ("STOP", "SUB", "COMMA", "CONJ", "PRON") or len(self.joint) > _MAX_JOINT:
-            self.close_joint(chunk if kind == "PRON" else None)
-        elif word in v.ASIDES or (word == "not" and self.joint.words(*VERBS)):
-            self.close_joint(chunk if word != "not" else None)  # "standing, not sitting"
+        if kind in _BREAKS or word in v.ASIDES or len(self.joint) > _MAX_JOINT:
+            self.joint.clear()
         if kind in ("STOP", "SUB") and not (self.is_request or goes_on):
             self.start_clause()
             return
-        if kind in ("COMMA", "STOP", "AUX", "VERB") and self.at(-1).kind != "REL":
+        # "By a tree and eating" goes back to the subject. "By a man in red and eating" need not.
+        returns = kind == "CONJ" and not (self.focus.links or self.focus.states or self.focus.looks)
+        if returns or (kind in ("COMMA", "STOP", "AUX", "VERB") and self.at(-1).kind != "REL"):
             self.focus = self.subject
+        is_apart = kind == "PRON" and v.APART & {*self.at(-2).words, *self.at(-1).words}
+        if is_apart and self.last_link and self.latest.is_worn:
+            self.last_link[1].kind = "near"  # "a car with a boy behind it" does not hold him
         if kind in ("ING", "ED") and word not in v.HEADING_VERBS:
             self.read_state(chunk)
         if kind not in ("PRON", "ADV"):
@@ -65,24 +61,26 @@ class Reader:
     def read_state(self, chunk: Chunk) -> None:
         """A posture, or a participle with no object, says how a thing looks: "woman smiling"."""
         owner = self.focus if self.focus.is_animate else self.subject
-        is_clause = self.last_link and self.last_link[1].words == "with" and not self.latest.is_worn
+        is_clause = self.last_link and self.last_link[1].words in ("that", "and")
         if is_clause or (self.latest.is_worn and chunk.kind == "ED" and not self.joint):
             owner = self.latest  # "the box that the cat is sitting in", "with his arms crossed"
         ahead = (self.at(i).kind for i in range(1, _MAX_JOINT))
         following = next((kind for kind in ahead if kind not in ("PREP", "WHERE")), "")
-        is_state = following not in ("THING", "LOOK", "PRON")
+        is_state = following not in ("THING", "LOOK", "PRON", "VERB")
         if chunk.words[0] in v.GRADED:  # a glass that sits on a table has no posture
-            has_body = owner.is_animate or owner.chunk.head in ("", "one", *v.GARMENTS)
-            is_state = (is_state or not self.joint.negates) if has_body else self.at(2) is _END
-        if is_state:
+            is_last = self.at(2) is _END and not self.joint  # "bottle lying down"
+            has_body = owner.is_animate or owner.chunk.head in ("", "one")
+            is_state = (is_state or not self.joint.negates) if has_body else is_last
+        if is_state and owner.states and self.joint.words("CONJ") == ["or"]:
+            owner.states[-1] += self.joint[-1].tokens + chunk.tokens  # "sitting or standing"
+        elif is_state:
             owner.states.append([x.tokens[0] for x in self.joint if x.kind == "NEG"] + chunk.tokens)
 
     def read_look(self, chunk: Chunk) -> None:
         """Adjectives without a noun: "man *in red*", "the bus is *blue*"."""
         lead, subject = self.joint.ends_with("PREP", "ING"), self.subject
         worn = not lead or lead[0].word in ("in", "with", "wearing", "on") or lead[0].tag == "ING"
-        is_owned = self.at(-2).words[:1] in (["whose"], ["his"], ["her"])
-        is_next = not self.joint or (is_owned and self.joint.ends_with("AUX"))
+        is_next = not self.joint or self.at(-2).words[:1] == ["whose"]
         if self.joint.negates and worn:
             self.focus.states.append([*(each.tokens[0] for each in self.joint), *chunk.tokens])
         if self.joint.negates or not worn or (self.between and self.joint.ends_with("CONJ")):
@@ -94,51 +92,40 @@ class Reader:
         else:
             self.focus.looks.append(lead + chunk.tokens)
             self.focus.places.append(chunk.tokens)  # "cow, biggest"
-        self.close_joint(chunk)
+        self.joint.clear()
 
     def read_place(self, chunk: Chunk) -> None:
         word, after, landmark = chunk.words[-1], self.at(1), self.at(2)
         tokens, link = self.joint.ends_with("PREP") + chunk.tokens, after.words[0]
         compares = word in v.DISTANCES and link.endswith(("to", "from"))
-        is_picture = landmark.head == "screen" and word not in ("left", "right", "front")
-        relates = (compares or link == "of") and landmark.kind in ("THING", "LOOK", "WHERE")
+        relates = (compares or link == "of") and landmark.kind in ("THING", "LOOK")
         has_object = after.kind == "THING" and (link == "the" or self.at(-1).kind == "THING")
-        is_atop = self.latest.is_worn and not self.subject.is_animate and join(tokens) == "on top"
-        is_of_it = landmark.kind in ("STOP", "PRON") and word not in ("left", "right")
-        if link == "of" and (is_picture or landmark.words[-1] in ("center", "centre", "middle")):
-            self.index += 2
-        elif (is_of_it and link == "of") or (is_atop and link != "of"):
-            tokens = []  # "box with paper on top of it", "cake with berries on top"
-        elif relates or (word in v.DISTANCES and has_object):  # "chair nearest the door"
+        if relates or (word in v.DISTANCES and has_object):  # "chair nearest the door"
             if tokens[0].word in ("at", "in") and word in ("top", "bottom", "middle"):
                 self.focus.places.append(tokens)  # "at the top of the pile"
             self.joint.append(chunk)
             return
+        is_atop = self.latest.is_worn and not self.subject.is_animate and join(tokens) == "on top"
+        if is_atop or (link == "of" and landmark.kind != "WHERE" and word not in ("left", "right")):
+            tokens = []  # "cake with berries on top", "box with paper in front of it"
         said = self.joint.words(*VERBS, "PREP")
         is_heading = said and said[0] in v.HEADING_VERBS and not {"on", "in", "at"} & set(said)
-        owner = self.focus if self.joint else self.subject
-        if not self.is_request and word in ("background", "distance"):
-            owner = self.latest  # "a hiker with mountains in the background"
-        if self.joint.negates and word.endswith("off") and owner.chunk.noun == owner.chunk.head:
-            owner.places.append([Token("middle", 0, 0, "PLACE")])  # "not cut off"
-        elif self.joint.negates and not is_heading and len(owner.excluded) < _MAX_LINKS:
-            owner.excluded.append(Thing(chunk))
-        elif not (is_heading or self.joint.negates):
-            owner.places.append(tokens)
-        self.close_joint(self.at(0))
+        if not (is_heading or self.joint.negates):
+            (self.focus if self.joint else self.subject).places.append(tokens)
+        self.joint.clear()
 
     def read_thing(self, chunk: Chunk) -> None:
         subject, after = self.subject, self.at(1)
-        introduces = after.words[0] in ("of", "with", "shows", "showing", "from", "depicts", ":")
-        is_picture = chunk.head in v.PICTURES and chunk.words[0] != "the"
+        introduces = after.words[0] in ("of", "with", "from", ":") and chunk.words[0] != "the"
+        is_picture = chunk.head in v.PICTURES and (introduces or after.words[0] in v.SHOWING)
         is_setting = self.joint.words("PREP")[-1:] in (["in"], ["out of"]) and chunk.words[0] != "a"
-        is_material = chunk.noun in v.GRADED and not chunk.words[1:] and self.joint.words("AUX")
-        if is_picture and introduces and not (subject.chunk.kind or self.joint.relates):
+        is_look = chunk.head == "one" or join(chunk.tokens) in v.GRADED
+        if is_picture and not (subject.chunk.kind or self.joint.relates):
             self.index += 1  # "an aerial photo of"
         elif (chunk.head in v.PICTURES and is_setting) or (chunk.head in v.MEASURES and self.joint):
-            self.close_joint(chunk)  # "in the left photo", "for ten minutes"
-        elif subject.chunk.kind and (is_material or chunk.head == "one") and not self.joint.relates:
-            self.read_look(chunk)  # "the train, the big one", "the cup is glass"
+            self.joint.clear()  # "in the left photo", "for ten minutes"
+        elif subject.chunk.kind and is_look and not self.joint.relates:
+            self.read_look(chunk)  # "the train, the big one", "the chair made of wood"
         else:
             self.add_thing(chunk)
 
@@ -148,9 +135,6 @@ class Reader:
             possessors.append(chunk)
             self.index += 2
             chunk = self.at(0)
-        if self.at(1).kind == "POSS" and self.at(2).words[-1] in ("left", "right"):
-            self.joint += [self.at(2), Chunk("PREP", 0, 0, [Token("of", 0, 0, "PREP")])]
-            self.index += 2  # "to the man's left"
         if self.is_subject(chunk):
             if self.subject.chunk.kind or self.has_order:
                 self.start_clause(self.has_order)
@@ -160,11 +144,10 @@ class Reader:
             thing = self.add_landmark(chunk)
         self.latest = thing
         self.things.append(thing)
-        self.close_joint(chunk)
+        self.joint.clear()
         for possessor in reversed(possessors):
-            owned, thing = thing, Thing(possessor, thing)
-            is_apart = possessor.head in v.PEOPLE and owned.chunk.head not in _ON_BODY
-            owned.links.append(Link("of", "near" if is_apart else "part", False, [thing]))
+            owned, thing = thing, Thing(possessor)
+            owned.links.append(Link("of", kind_of_owner(owned.chunk, possessor), False, [thing]))
             self.things.append(thing)
 
     def is_subject(self, chunk: Chunk) -> bool:
@@ -186,10 +169,9 @@ class Reader:
         if self.last_link is None or subject.places:
             return True
         # After "and", a list may go on, or a new clause may start: "and *a woman* is smiling".
-        if self.at(1).kind in ("AUX", "VERB"):
-            return subject.is_animate
-        has_own_place = self.at(1).kind == "PREP" and self.last_link[1].kind != "has"
-        return has_own_place or (chunk.head in v.PEOPLE and not self.latest.is_animate)
+        is_placed = self.at(1).kind == "PREP" and self.last_link[1].kind != "has"
+        acts = self.at(1).kind in ("AUX", "VERB") and subject.is_animate
+        return is_placed or acts or (chunk.head in v.PEOPLE and not self.latest.is_animate)
 
     def add_landmark(self, chunk: Chunk) -> Thing:
         joint = self.joint
@@ -205,9 +187,6 @@ class Reader:
             begins_anew = chunk.words[0] in ("a", "an") and "and" in conjunctions
             is_negated = earlier.negated and (earlier.words == "without" or not begins_anew)
             link = Link(earlier.words, earlier.kind, is_negated)
-            self.denied.update(range(joint[0].first, chunk.last) if is_negated and joint else ())
-        elif listed and chunk.head not in v.CLOTHES:
-            owner, link = self.subject, Link("and", "near", False)
         else:
             is_of = joint.words("PREP") == ["of"] and not joint.words("WHERE", *VERBS)
             link = joint.link((self.latest if is_of else self.focus).chunk, chunk)
@@ -215,22 +194,24 @@ class Reader:
             self.between = (owner, link) if link.kind == "between" else self.between
         if not link.landmarks and len(owner.links) < _MAX_LINKS:
             owner.links.append(link)
-        thing = Thing(chunk, owner, owner.depth + 1, link.kind == "has")
+        thing = Thing(chunk, owner.depth + 1, link.kind == "has")
         link.landmarks.append(thing)
         link.is_alternative = not link.negated and bool({"or", "and/or"} & {*conjunctions})
         self.last_link = owner, link
         # What follows describes a landmark that stands apart, but not one that is worn or sat on.
         apart = not link.is_contact and (joint.words("PREP") or not joint.words(*VERBS))
-        if (apart or chunk.head in v.PEOPLE) and thing.depth < _MAX_DEPTH:
+        is_new = bool(joint) or chunk.words[0] == "the"  # not so in "red shirt, tall man"
+        if (apart or chunk.head in v.PEOPLE) and is_new and thing.depth < _MAX_DEPTH:
             self.focus = thing
         return thing
 
     def link_owner(self, link: Link, chunk: Chunk) -> Thing:
-        on_body = self.latest.is_worn and link.kind != "has" and chunk.head in v.BODY_PARTS
+        is_put = link.words in ("on", "in", "over", "around") and self.latest.is_worn
+        on_body = is_put and chunk.head in v.BODY_PARTS
         if (link.words == "of" or on_body) and self.latest.depth < _MAX_DEPTH:
             return self.latest  # "cow with a spot on its head"
         if self.joint.words(*VERBS) or chunk.head in v.CLOTHES:
-            if self.subject.is_animate and not self.focus.is_animate:
+            if self.subject.is_animate and self.focus.chunk.head not in (*v.ANIMATE, "one"):
                 self.focus = self.subject  # a table wears and holds nothing
         elif not link.is_contact and not self.joint.words("REL"):
             self.focus = self.subject

@@ -52,8 +52,11 @@ def read_attributes(runs: list[list[Token]], kind: str, is_person: bool) -> Iter
         negated = any(token.tag == "NEG" or token.word == "non" for token in run)
         lead = [token.word for token in run if token.tag == "PREP" or token.word == "wearing"]
         # "Black and white" is one claim, of which either colour suffices. "Old rusty" is two.
-        for _, group in groupby(_terms(run), lambda term: _scale(term)[0] == "colour" or term):
-            terms = list(group)
+        groups = groupby(_terms(run), lambda term: _scale(term)[0] == "colour" or term)
+        claims, conjunction = [list(group) for _, group in groups], " and "
+        if any(token.word == "or" for token in run):
+            claims, conjunction = [list(_terms(run))][: len(claims)], " or "
+        for terms in claims:
             scales = [_scale("elderly" if is_person and x == "old" else x) for x in terms]
             if is_person and not lead and not v.COMPLEXIONS.isdisjoint(terms):
                 scales = [_scale("")]  # "the white player" may mean a kit or a complexion
@@ -61,7 +64,7 @@ def read_attributes(runs: list[list[Token]], kind: str, is_person: bool) -> Iter
             meant = [each for _, each, _ in scales if each]
             is_worn = "wearing" in lead or (is_person and (lead or family in ("colour", "pattern")))
             yield Attribute(
-                words=" ".join([*["not"] * negated, *lead, " and ".join(terms)]),
+                words=" ".join([*["not"] * negated, *lead, conjunction.join(terms)]),
                 family=family,
                 values=tuple(dict.fromkeys(terms + [each[0] for each in meant])),
                 alternatives=tuple(x for x in basics if not any(x in each for each in meant)),

@@ -10,21 +10,19 @@ from groundling.language.tokens import EDGE, Token
 _MAX_TOKENS = 16  # in one chunk, so that a heap of nouns cannot make one huge phrase
 _OPENERS = ("DET", "NUM", "ORD", "ADJ", "NOUN", "PLACE")
 _WEARERS = v.word_set("man woman guy person girl boy lady dude")
+_DESCRIBING = {*v.COLOURS, *v.SIZES, *v.PATTERNS, *v.POINTERS} - {"colored", "coloured"}
+_OWNERS = (v.ANIMATE | v.CLOTHES) - {"baby"}
 
 
 @dataclass
 class Chunk:
-    """Tokens first to last, exclusive. `kind` is THING, WHERE, LOOK (adjectives), or a tag."""
-
-    kind: str
-    first: int
-    last: int
+    kind: str  # THING, WHERE, LOOK (adjectives), or the tag of its one token
     tokens: list[Token]
 
     def __post_init__(self) -> None:
         self.words = [token.word for token in self.tokens]
-        nouns = [token.word for token in self.tokens if token.tag == "NOUN"]
-        self.noun = nouns[-1].rpartition(" ")[2] if nouns else ""  # as written
+        self.nouns = [token.word for token in self.tokens if token.tag == "NOUN"]
+        self.noun = self.nouns[-1].rpartition(" ")[2] if self.nouns else ""  # as written
         self.head = lemma(self.noun)
 
 
@@ -35,14 +33,12 @@ def _is_place_word(token: Token) -> bool:
 def _continues(run: list[Token], token: Token, rest: list[Token], in_list: bool) -> bool:
     """Whether a token belongs to the noun phrase under way."""
     last, following = run[-1], rest[0]
-    if token.word in v.PLACE_FILLERS and last.tag in ("PLACE", "DET", "ORD"):
-        return True
     if token.word in v.DISTANCES and following.word.endswith(("to", "from")):
         return last.tag == "DET"  # "back row | closest to the door"
     if last.tag == "NOUN" and not all(map(_is_place_word, run)):
-        if token.tag == "ADJ":  # "snow covered hill", but "man | red shirt"
-            joins = token.word.endswith(("ed", "ing")) and token.word not in v.GRADED
-            return joins and not in_list and following.tag == "NOUN" and last.word not in v.PEOPLE
+        if token.tag == "ADJ":  # "snow covered hill" and "baby polar bear", but "man | red shirt"
+            describes = last.word in _OWNERS or (token.word in _DESCRIBING and "-" not in last.word)
+            return following.tag == "NOUN" and not (describes or in_list)
         if token.tag == "NOUN" and last.word in _WEARERS:
             return lemma(token.word) in v.PEOPLE | v.BODY_PARTS  # "man | cap", but "woman skier"
         if in_list and run[0].word not in ("a", "an"):  # "add flour | corn starch | salt"
@@ -54,7 +50,7 @@ def _continues(run: list[Token], token: Token, rest: list[Token], in_list: bool)
     if token.tag in ("CONJ", "COMMA"):  # "black and white dog"
         return last.tag == "ADJ" and following.tag in ("ADJ", "CONJ") and token.word not in "():"
     if token.tag == "ADV":
-        return last.tag in ("DET", "ADJ") and following.tag in ("ADJ", "PLACE")
+        return last.tag in ("DET", "NUM", "ADJ") and following.tag in ("ADJ", "PLACE")
     if token.tag == "DET":
         return last.word == "all" or token.word == "few"
     if token.tag == "PLACE" and last.tag == "ADJ":
@@ -82,7 +78,7 @@ def _place_prefix(run: list[Token], earlier: list[Chunk]) -> int:
     # "On the left table" is one phrase, but nobody is on a shirt.
     personal = noun in v.CLOTHES or noun in v.PEOPLE or noun == "hair"
     terse = run[length].tag == "ADJ" and (run[0].tag != "DET" or run[-1].tag != "NOUN")
-    return length if before.words[0] in ("on", "in", "at") and (personal or terse) else 0
+    return length if before.words[0] in ("on", "in", "at", "to") and (personal or terse) else 0
 
 
 def _is_partitive(part: Chunk, whole: Chunk, is_first: bool) -> bool:
@@ -102,17 +98,16 @@ def chunk(tokens: list[Token], is_request: bool) -> list[Chunk]:
         run = [tokens[i]]
         if i == 0 or tokens[i - 1].tag == "STOP":
             in_list = any(t.tag == "VERB" and t.word in v.INSTRUCTIONS for t in tokens[i : i + 2])
-        qualifies = run[0].word.endswith("ly") and padded[i + 1].tag == "ADJ"  # "brightly lit"
-        opens = run[0].tag in _OPENERS or qualifies
+        opens = run[0].tag in _OPENERS
         while opens and len(run) < _MAX_TOKENS and (end := i + len(run)) < len(tokens):
             if not _continues(run, tokens[end], padded[end + 1 : end + 3], in_list):
                 break
             run.append(tokens[end])
         run = run[: _place_prefix(run, chunks) or None]
-        chunks.append(Chunk(_kind(run) if opens else run[0].tag, i, i + len(run), run))
+        chunks.append(Chunk(_kind(run) if opens else run[0].tag, run))
         i += len(run)
         if len(chunks) > 2 and chunks[-1].kind == "THING" and chunks[-2].words == ["of"]:
-            first = chunks[-3].first
-            if i - first <= _MAX_TOKENS and _is_partitive(chunks[-3], chunks[-1], first == 0):
-                chunks[-3:] = [Chunk("THING", first, i, tokens[first:i])]
+            joined = [token for each in chunks[-3:] for token in each.tokens]
+            if len(joined) <= _MAX_TOKENS and _is_partitive(chunks[-3], chunks[-1], not chunks[3:]):
+                chunks[-3:] = [Chunk("THING", joined)]
     return chunks

@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from groundling.language import vocabulary as v
-from groundling.language.lexicon import can_be_verb, is_plural, usual_tag
-from groundling.language.tags import FIXED_TAGS, first_guess
+from groundling.language.lexicon import FIXED_TAGS, can_be_verb, first_guess, is_plural, usual_tag
 from groundling.language.tokens import Token
 
 # A pronoun that stands for the thing asked for, and the word that takes its place.
@@ -15,8 +14,8 @@ _SPEAKERS = v.word_set("i im i'm i'd i'll i've we we're you u let mind")
 def _gives_order(verb: str, rest: list[str]) -> bool:
     """Whether this is a verb with an object: "pick up the ball", but not "pick up truck"."""
     seeks, is_verb = verb in v.SEEKING, usual_tag(verb) in ("VB", "VBP") or verb in v.ACTIONS
-    is_inflected = is_plural(verb) or first_guess(verb) in ("ING", "ED")
-    if not seeks and (verb in FIXED_TAGS or is_inflected or not can_be_verb(verb)):
+    is_other = verb in FIXED_TAGS or is_plural(verb) or first_guess(verb) in ("ING", "ED")
+    if not (seeks or verb == "close") and (is_other or not can_be_verb(verb)):
         return False
     word, *later = rest[1:] if is_verb and rest[0] in v.PARTICLES and rest[1:] else rest
     tag, has_noun = first_guess(word), any(first_guess(x) in ("NOUN", "VERB") for x in later[:3])
@@ -26,8 +25,8 @@ def _gives_order(verb: str, rest: list[str]) -> bool:
         return is_aimed or verb in ("zoom", "focus", "click", "look")
     if word == "that":  # "follow that woman", but "sink that is dirty"
         return (seeks or is_verb) and first_guess("".join(later[:1])) in ("NOUN", "ADJ")
-    if tag == "DET" or word in ("me", "us", "if", ":", "how many", *v.INDEFINITES):
-        return seeks or is_verb or (has_noun and "one" not in later)
+    if tag == "DET" or word in ("me", "us", "if", ":", "how many", *v.INDEFINITES, *v.COURTESIES):
+        return seeks or is_verb or word == "if" or (has_noun and "one" not in later)
     several = any(is_plural(each) or each.endswith(v.UNCHANGING_PLURALS) for each in rest[:3])
     takes_name = several or (is_verb and verb != "point")  # "count sheep", but "point guard"
     return seeks and takes_name and tag not in ("CONJ", "STOP", "COMMA")
@@ -39,14 +38,13 @@ def _opening_length(words: list[str]) -> int:
     for i, word in enumerate(words[:-1]):
         tag, rest = first_guess(word), words[i + 1 : i + 6]
         is_verb = tag in ("VERB", "ING", "ED") or (tag in ("NOUN", "PREP") and can_be_verb(word))
-        is_mark = v.MARKS.intersection(words[i : i + 2]) and "around" in rest[:2]  # "a box around"
         if tag in ("ADV", "COMMA", "SUB") and word not in v.COURTESIES:
             continue
         if word in _SPEAKERS or (word == "can" and rest[0] in _SPEAKERS) or word == "can't":
             awaits_verb = True
         elif (awaits_verb and is_verb) or _gives_order(word, rest):
             awaits_verb, has_verb = False, True
-        elif has_verb and (tag == "PREP" or is_mark):
+        elif has_verb and tag == "PREP":
             awaits_verb = word == "to" and first_guess(rest[0]) == "VERB"
         elif word.removesuffix("ever") in _ASKED_FOR or tag not in ("AUX", "PRON", "POSS", "ADV"):
             break
@@ -62,7 +60,7 @@ def _without_question(tokens: list[Token]) -> list[Token]:
             return tokens[:i] + tokens[i + 3 :]
         if tags[i] == "AUX" or (i == 1 and word == "'s"):
             names = tags[i + 1 : i + 2] == ["DET"] and "NOUN" in tags[i:] and "one" not in words[i:]
-            if names and tags[-1] not in ("ING", "PREP"):
+            if names and tags[-1] not in ("ING", "PREP", "VERB"):
                 return tokens[i + 1 :]  # "which one is the dog", but "what is the man holding"
             return [token for token in tokens[:i] + tokens[i + 1 :] if token.word != "there"]
     return tokens

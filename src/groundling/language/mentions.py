@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from groundling.language import vocabulary as v
-from groundling.language.lexicon import lemma, listed_tag
+from groundling.language.lexicon import FIXED_TAGS, lemma, listed_tag
 from groundling.language.nouns import AREAS, broader, meaning
 from groundling.language.parser import find_phrases
 from groundling.language.request import Request, Span
-from groundling.language.tags import FIXED_TAGS
 
 _DENIAL = r"(?:no|without|neither|zero|(?:free|absence|devoid|lack) of|negative for)"
 _EVIDENCE = r"(?: (?:any|visible|obvious|signs? of|evidence of|traces? of))*"

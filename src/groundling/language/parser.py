@@ -10,13 +10,15 @@ from groundling.errors import GroundlingError
 from groundling.language.attachment import Reader
 from groundling.language.describing import as_request, describe
 from groundling.language.framing import without_frame
-from groundling.language.lists import split_exclusions, split_list
+from groundling.language.lists import split_exclusions, split_list, up_to
 from groundling.language.request import Request, Span
-from groundling.language.tokens import Token, join, tokenize
-from groundling.language.vocabulary import ANIMALS
+from groundling.language.tokens import Token, join, span_of, tokenize
+from groundling.language.vocabulary import LACKS
 
 MAX_TEXT_LENGTH = 100_000
 _MAX_SHARED = 30  # words of a list's exclusion, which is read again for each of its things
+_BREAK = re.compile(r"[\n|]|(?<!\S)\d\d?[.)](?= \w)")  # or the number of an entry: "2. gloves"
+_SLASH = re.compile(r"(?<=\w{3})/(?=\w{3})|(?<= )/(?= )")  # but not "w/o"
 
 
 def _check(text: str) -> None:
@@ -40,50 +42,45 @@ def check_english(text: str) -> None:
 
 def _parse(tokens: list[Token], source: str, span: Span, like: str = "") -> Request:
     """Read these tokens of `source` by themselves. With no noun, they take the kind `like`."""
-    reader, text = Reader(tokens, is_request=True), source[span[0] : span[1]]
-    found = describe(reader.subject, source, like)
-    said = join(token for i, token in enumerate(tokens) if i not in reader.denied)
+    found = describe(Reader(tokens, is_request=True).subject, source, like)
+    # Text encoders read "no hat" as "hat", so the description stops at a negation.
+    denials = (i for i, token in enumerate(tokens) if token.tag == "NEG" or token.word in LACKS)
+    said, text = join(up_to(tokens, next(denials, len(tokens)))), source[span[0] : span[1]]
     bare = found.bare and said == found.subject
     return replace(found, text=text, span=span, description=said if tokens else text, bare=bare)
 
 
-def _is_contrast(found: Request, excluded: Request) -> bool:
-    """Whether it rules out only what was never in question: "the dog, not the girl"."""
-    if found.kind and excluded.kind and found.is_person != excluded.is_person:
-        return bool({found.head, excluded.head} & ANIMALS)
-    return bool(found.places and excluded.places) and not found.plural  # "back, not front"
-
-
 def _parse_request(
-    tokens: list[Token], source: str, span: Span, like: str = "", shared: Sequence[Token] = ()
+    tokens: list[Token], source: str, like: str = "", shared: Sequence[Token] = ()
 ) -> Request:
     """`shared` is an exclusion for the whole list that the request is in."""
     asked, excluded = split_exclusions(tokens)
-    found = as_request(_parse(asked, source, span, like))
-    items = split_list(excluded or list(shared))
-    others = [_parse(item.tokens, source, item.span, found.kind) for item in items]
+    found = as_request(_parse(asked, source, span_of(tokens), like))
+    others = [_parse(x, source, span_of(x), found.kind) for x in split_list(excluded or [*shared])]
     kind = others[0].kind if others and found.description == "all" else found.kind  # "all but"
-    exclusions = tuple(x for x in (*found.exclusions, *others) if not _is_contrast(found, x))
-    return replace(found, kind=kind, exclusions=exclusions)
+    return replace(found, kind=kind, exclusions=tuple(others))
 
 
 def parse_expression(text: str) -> Request:
     """Read the whole text as one request, such as "the mug to the left of the laptop"."""
     _check(text)
-    return _parse_request(without_frame(tokenize(text)), text, (0, len(text)))
+    request = _parse_request(without_frame(tokenize(text)), text)
+    return replace(request, text=text, span=(0, len(text)))
 
 
 def parse_requests(text: str) -> list[Request]:
     """One request for each thing of a list, such as "cat, dog, person"; else just the one."""
     check_english(text)
-    punctuated = re.sub(r"(?<=\w{3})/(?=\w{3})", ",", re.sub(r"[\n|]", ";", text))
+    punctuated = _BREAK.sub(lambda match: ";" * len(match[0]), _SLASH.sub(",", text))
     items = split_list(without_frame(tokenize(punctuated)))
-    requests: list[Request] = []
-    shared = split_exclusions(items[-1].tokens)[1][:_MAX_SHARED] if items else []
-    for item in items if len(items) > 1 else ():
-        like = requests[-1].kind if requests else ""  # "the red cup and the blue one"
-        requests.append(_parse_request(item.tokens + item.borrowed, text, item.span, like, shared))
-    return requests or [parse_expression(text)]
+    if len(items) < 2:
+        return [parse_expression(text)]
+    # "The blue one" is of the kind before it, and the first thing may share the last one's noun.
+    requests = [_parse_request(items[-1], text)]
+    shared = split_exclusions(items[-1])[1][:_MAX_SHARED]
+    for item in items:
+        requests.append(_parse_request(item, text, requests[-1].kind, shared))
+    return requests[1:]
 
 
 def find_phrases(caption: str) -> list[Request]:
@@ -96,14 +93,11 @@ def find_phrases(caption: str) -> list[Request]:
     tokens = tokenize(caption)
     reader, tags = Reader(tokens, is_request=False), [token.tag for token in tokens]
     things = [thing for thing in reader.things if thing.chunk.head not in ("one", "everything")]
-    things.sort(key=lambda thing: thing.chunk.first)
+    things.sort(key=lambda thing: thing.chunk.tokens[0].start)
     main_clause = tags[: [*tags, "REL"].index("REL")]
     is_sentence = bool({"VERB", "AUX"} & {*main_clause}) or "STOP" in tags[:-1]
     if reader.things and not is_sentence:
-        target = reader.things[0]
-        while target.owner:
-            target = target.owner
-        things = [target, *(thing for thing in things if thing is not target)]
+        things = [reader.target, *(thing for thing in things if thing is not reader.target)]
     phrases = [replace(describe(thing, caption), in_sentence=is_sentence) for thing in things]
     if phrases and not phrases[0].text:
         whole = (0, len(caption))

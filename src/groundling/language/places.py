@@ -1,10 +1,11 @@
 """Turn position words, ordinals and clock hours into places."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from groundling.language import vocabulary as v
+from groundling.language.lexicon import clock_hour, number
 from groundling.language.request import Direction, Place
-from groundling.language.tags import clock_hour, number
 from groundling.language.tokens import Token
 
 _HOURS: dict[Direction, int] = {"top": 12, "bottom": 6, "left": 9, "right": 3}
@@ -36,6 +37,11 @@ def read_places(groups: Sequence[Sequence[Token]]) -> tuple[Place, ...]:
     """
     named = [directions(group) for group in groups]
     said = [{token.word for token in group} for group in groups]
+    for i in range(1, len(groups)):
+        if (distance := said[i - 1] & v.DISTANCES) and said[i] & {"to", "from", "away from"}:
+            named[i - 1] = [way for way in named[i - 1] if way not in ("front", "back")]
+            if "to" not in said[i] and v.POSITIONS[min(distance)] == "back":  # "farthest from"
+                named[i] = [_OPPOSITES.get(way, "edge") for way in named[i]]
     ranks = {direction: 1 for found in named for direction in found}
     for i, group in enumerate(groups):
         if not (rank := next((number(token.word) for token in group if token.tag == "ORD"), 0)):
@@ -43,17 +49,12 @@ def read_places(groups: Sequence[Sequence[Token]]) -> tuple[Place, ...]:
         nearby = [*range(i, min(i + 3, len(groups))), *range(max(i - 2, 0), i)]
         origins = [j for j in nearby if named[j] and "from" in said[j]]
         axes = [way for j in origins or nearby for way in named[j] if way not in ("middle", "edge")]
-        if "row" in said[i]:
+        if any(a.tag == "ORD" and b.word == "row" for a, b in pairwise(group)):
             axes = [way for way in axes if way not in ("left", "right")] or ["top"]
-        axis: Direction = axes[0] if axes else "left"
-        if (rank == v.LAST and (origins or not any(named))) or (rank > 0 and "to last" in said[i]):
+        axis: Direction = axes[0] if axes else "top" if said[i] & {"shelf", "drawer"} else "left"
+        if rank < -1 or (rank == -1 and (origins or not any(named))):  # counted from the last
             ranks.pop(axis, None)
-            ranks[_OPPOSITES.get(axis, axis)] = abs(rank)
+            ranks[_OPPOSITES.get(axis, axis)] = -rank
         elif rank > 1 or (rank == 1 and (axes or not ranks)):
             ranks[axis] = rank
     return tuple(Place(direction, rank) for direction, rank in ranks.items())
-
-
-def is_superlative(token: Token) -> bool:
-    compares = token.word.endswith("er") and token.word in v.SIZES
-    return compares or (token.word.endswith(("most", "est")) and token.word not in v.DISTANCES)

@@ -6,11 +6,11 @@ from groundling.language import vocabulary as v
 from groundling.language.chunks import Chunk
 from groundling.language.places import directions
 from groundling.language.request import RelationKind
-from groundling.language.spelling import is_slip
 from groundling.language.tokens import Token
 
 VERBS = ("VERB", "ING", "ED")
 _TELLING = {*v.COLOURS, *v.SIZES, *v.PATTERNS, "other", "one"}  # these can stand for a thing
+_ON_BODY = v.BODY_PARTS | v.CLOTHES | {"beard"}
 _OWN = (v.BODY_PARTS - {"hair"}) | {"side"}  # "on one knee", "on its side"
 _SIDES: dict[str, RelationKind] = {
     "left": "left", "right": "right", "top": "on", "bottom": "below", "front": "front",
@@ -37,24 +37,25 @@ class Link:
     def is_contact(self) -> bool:
         """Whether the landmark is worn, held, sat on or contained, and does not stand apart."""
         is_loose = self.kind == "other" and self.words.split()[-1] in ("of", "in")
-        return is_loose or self.kind in ("has", "on", "inside")
+        return is_loose or self.words == "with" or self.kind in ("has", "on", "inside")
 
     def can_be_checked(self, owner: "Thing") -> bool:
         """Whether the landmark is a thing in the photo, apart from the owner."""
         chunk = self.landmarks[0].chunk
-        head, first = chunk.head, chunk.words[0]
-        if self.words.endswith(("than", "says")):  # "closer than any other"
+        head, first, last_word = chunk.head, chunk.words[0], self.words.split()[-1]
+        if last_word in v.UNSEEN or (self.words == "and" and first not in v.DETERMINERS):
+            return False
+        if self.kind == "other" and ((self.negated and last_word != "in") or head[:1].isdigit()):
             return False
         if head in ("", "one", *v.INDEFINITES):  # "not red" is an attribute
             return self.kind != "has" and bool(head or _TELLING.intersection(chunk.words))
-        is_others = self.kind == "part" or any(x.kind == "part" for x in self.landmarks[0].links)
-        if head in _OWN and not is_others and v.COLOURS.isdisjoint(chunk.words):
-            is_own = first in (*v.POSSESSIVES, "one") or (self.kind == "has" and not self.negated)
-            return not ((is_own and owner.is_animate) or owner.is_worn or first == "its")
-        is_idiom = self.words.split()[-1] in ("in", "into", "at", "of") or not chunk.words[1:]
-        is_abstract = head in v.CIRCUMSTANCES and is_idiom and self.kind not in ("has", "part")
-        is_typo = not (chunk.words[1:] or self.negated) and is_slip(first)
-        return not (is_abstract or is_typo)
+        is_others = any(each.kind == "part" for each in (self, *self.landmarks[0].links))
+        if head in _OWN and not (is_others or chunk.nouns[1:] or v.COLOURS & {*chunk.words}):
+            is_own = owner.is_animate or (first in v.POSSESSIVES and self.kind != "inside")
+            return not (owner.is_worn or (is_own and not self.negated))
+        is_idiom = last_word in ("in", "into", "at", "of") or not chunk.words[1:]
+        is_unreal = first == "its" or (head in v.CIRCUMSTANCES and is_idiom)  # "on its roof"
+        return self.kind in ("has", "part") or not is_unreal
 
 
 @dataclass(slots=True)
@@ -62,40 +63,31 @@ class Thing:
     """A noun phrase, and all that the text says of it."""
 
     chunk: Chunk
-    owner: "Thing | None" = None
     depth: int = 0
     is_worn: bool = False  # or held, by its owner
     looks: list[list[Token]] = field(default_factory=list)  # "in red"
     states: list[list[Token]] = field(default_factory=list)  # "standing", "not in red"
     places: list[list[Token]] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
-    excluded: list["Thing"] = field(default_factory=list)  # "not on the left"
-
-    @property
-    def head(self) -> str:
-        """The head noun, or "" if the text names no class."""
-        head = self.chunk.head
-        if head == "glasses" and {"wine", "drinking", "beer", "shot", "water"} & {
-            *self.chunk.words
-        }:
-            return "glass"
-        return "" if head in ("one", "other", *v.INDEFINITES) else head
 
     @property
     def is_animate(self) -> bool:
-        if self.owner and self.chunk.head in ("one", "other"):  # "the boy next to the one in red"
-            return self.owner.is_animate
         return self.chunk.head in v.ANIMATE
 
 
 def _kind_of_in(target: Chunk, landmark: Chunk) -> RelationKind:
     """A person may be in a garment of any name, and a colour is the sign of one."""
-    is_person = target.head in v.PEOPLE
     if landmark.kind == "LOOK" or (landmark.head in v.CLOTHES - {"tank"}):
         return "has"
-    if not is_person or landmark.head in v.ENCLOSURES:
+    if target.head not in v.PEOPLE or landmark.head in v.ENCLOSURES:
         return "inside"
     return "has" if (v.COLOURS | v.PATTERNS | {"tank"}) & {*landmark.words} else "other"
+
+
+def kind_of_owner(owned: Chunk, owner: Chunk) -> RelationKind:
+    """A cup's handle and a man's hat lie within their owner's box. His dog need not."""
+    is_apart = owner.head in v.PEOPLE and owned.head not in _ON_BODY
+    return "near" if is_apart else "other" if owned.head in v.LIKENESSES | v.PEOPLE else "part"
 
 
 class Joint(list[Chunk]):
@@ -117,7 +109,7 @@ class Joint(list[Chunk]):
         return bool(self.words("PREP", "NEG", "WHERE", *VERBS))
 
     def link(self, target: Chunk, landmark: Chunk) -> Link:
-        """The relation that these words name. With none, it is "with": "man, red shirt"."""
+        """The relation that these words name. With none, one is supplied."""
         if place := next((chunk for chunk in self if chunk.kind == "WHERE"), None):
             return self._place_link(place)
         verb, preposition = "".join(self.words(*VERBS)[-1:]), "".join(self.words("PREP")[-1:])
@@ -126,8 +118,11 @@ class Joint(list[Chunk]):
             return Link(verb, kind, self.negates)
         if not preposition:
             is_clause = self.ends_with("REL") or (not self and landmark.words[0] == "the")
-            kind = "other" if is_clause else "has"  # "the chair that the man is on"
-            return Link("without" if self.negates else "with", kind, self.negates)
+            is_told = (_TELLING | v.POSSESSIVES) & {*landmark.words} or self.words("CONJ", "COMMA")
+            is_had = landmark.head in _ON_BODY or (is_told and landmark.head not in v.ANIMATE)
+            if self.negates or (is_had and not is_clause):  # "man, red shirt"
+                return Link("with", "has", self.negates)
+            return Link("that" if is_clause else "and", "other", False)  # "the box the cat is in"
         kind = v.PREPOSITIONS[preposition]
         holds = v.VERB_KINDS.get(verb) == "has" and preposition in v.PARTICLES  # "holding up"
         if holds or (preposition, landmark.head) == ("on", "phone"):
@@ -136,11 +131,11 @@ class Joint(list[Chunk]):
             kind = "has" if verb in ("dressed", "covered") else _kind_of_in(target, landmark)
         elif preposition == "of" and not verb:  # "the handle of the cup", but "a cup of tea"
             is_whole = landmark.tokens[0].tag in ("DET", "PLACE") or landmark.noun in v.ANIMATE
-            kind = "part" if is_whole and target.head not in v.LIKENESSES | v.PEOPLE else "other"
+            kind = kind_of_owner(target, landmark) if is_whole else "other"
         elif preposition == "at" and verb in v.HEADING_VERBS:
             kind = "other"
-        elif preposition == "with" and verb and landmark.head in v.ANIMATE:
-            kind = "near"  # "playing with a dog"
+        elif preposition == "with" and landmark.head in v.ANIMATE and not self.negates:
+            kind = "near" if verb or target.head in v.ANIMATE else kind  # "a man with a dog"
         is_far = preposition.endswith(v.FAR)
         return Link(f"{verb} {preposition}".strip(), kind, self.negates != is_far)
 

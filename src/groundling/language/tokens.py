@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from groundling.language import vocabulary as v
-from groundling.language.lexicon import lemma
+from groundling.language.lexicon import FIXED_TAGS, clock_hour, lemma, number
 from groundling.language.request import Span
 from groundling.language.spelling import correct
-from groundling.language.tags import FIXED_TAGS, clock_hour, number
 
 _LETTERS = r"(?:[^\W_]|[\u0300-\u036f])+"  # with accents typed as separate marks
 _TOKEN = re.compile(
@@ -58,12 +57,6 @@ def _joined_length(upcoming: list[str]) -> int:
     return 1
 
 
-def _lacks_apostrophe(before: str, word: str, after: str) -> bool:
-    """As "womans hair" and "the dogs tail" do, but not "two dogs face a cat"."""
-    owns = after in v.BODY_PARTS or after in v.CLOTHES or word in ("mans", "womans", "babys")
-    return owns and word.endswith("s") and word[:-1] in v.ANIMATE and not number(before)
-
-
 def tokenize(text: str) -> list[Token]:
     """Words and punctuation, with each fixed expression as one token."""
     single, i = list(_split(text)), 0
@@ -71,13 +64,9 @@ def tokenize(text: str) -> list[Token]:
     while i < len(single):
         upcoming = [token.word for token in single[i : i + 5]]
         n = _joined_length(upcoming) if upcoming[0] in _FIRST_WORDS or number(upcoming[0]) else 1
-        before, start, end = tokens[-1].word if tokens else "", single[i].start, single[i].end
-        is_order = before in ("point", "look") and all(t.word in v.POLITE for t in tokens[-4:-1])
-        n = 1 if is_order and upcoming[n - 1] == "camera" else n  # "point to the camera"
-        if upcoming[1:] and _lacks_apostrophe(before, *upcoming[:2]):
-            tokens += [Token(upcoming[0][:-1], start, end - 1), Token("'s", end - 1, end)]
-        else:
-            tokens.append(Token(" ".join(upcoming[:n]), start, single[i + n - 1].end))
+        if i < 4 and single[i - 1].word == "point":  # "point to the camera" asks for one
+            n = 1
+        tokens.append(Token(" ".join(upcoming[:n]), single[i].start, single[i + n - 1].end))
         i += n
     return tokens
 
@@ -85,6 +74,10 @@ def tokenize(text: str) -> list[Token]:
 def join(tokens: Iterable[Token]) -> str:
     text = " ".join(t.word for t in tokens if t.tag != "STOP" and t.word not in "()")
     return re.sub(r" ('s|[,:])", r"\1", text).strip(" ,:-")
+
+
+def span_of(tokens: list[Token]) -> Span:
+    return (tokens[0].start, tokens[-1].end) if tokens else (0, 0)
 
 
 def words(text: str) -> list[tuple[str, Span]]:

@@ -24,12 +24,13 @@ def _numbered(text: str) -> dict[str, int]:
 
 POSSESSIVES = word_set("his her its their my your our whose")
 SINGULAR_DETERMINERS = word_set("a an another")
-PLURAL_DETERMINERS = word_set("these those several many both few multiple various each every")
+PLURAL_DETERMINERS = word_set("these those several many few multiple various each every")
 DETERMINERS = POSSESSIVES | SINGULAR_DETERMINERS | PLURAL_DETERMINERS
-DETERMINERS |= word_set("the this some any all either numerous")
+DETERMINERS |= word_set("the this some any all both either numerous")
 NEW = word_set("a an one another other second")
 PRONOUNS = word_set("""i you u he she it we they me him us them itself himself herself themselves
-    each_other one_another hes shes they're thats theres there here what where how_many nothing""")
+    each_other one_another hes shes they're thats theres there here what where how_many nothing
+    nobody no_one""")
 INDEFINITES = word_set("anything everything")
 UNIVERSALS = INDEFINITES | word_set("all any each every anyone anybody")
 RELATIVES = word_set("who which that whom whos")
@@ -38,11 +39,13 @@ AUXILIARIES = word_set("""is are was were be been being am do does did will woul
 NEGATIONS = word_set("""not no never isn't isnt aren't arent doesn't doesnt don't dont wasn't
     can't cant cannot neither nor minus hasn't hasnt haven't havent""")
 EXCEPTIONS = word_set("""except except_for other_than apart_from aside_from excluding but_not
-    not_including not_counting ignoring rather_than instead_of""")
-COURTESIES = word_set("""please pls plz kindly thanks thank_you hey ok okay now for_me go_and just
+    not_including not_counting ignoring ignore but_ignore but_skip rather_than instead_of""")
+COURTESIES = word_set("""please pls plz kindly thanks thank_you hey ok okay now for_me just
     only also what_about how_about etc keep_an_eye_on keep_track_of take_a_look_at get_rid_of""")
 COURTESIES |= _phrases("in", "the this", "photo picture image video")
-POLITE = COURTESIES | {"can", "could", "would", "you"}
+COURTESIES |= _phrases("go find locate detect identify", "and")
+COURTESIES |= _phrases("draw put", "a _", "box boxes bounding_box bounding_boxes circle", "around")
+COURTESIES |= _phrases("the _", "location locations position coordinates bounding_boxes", "of for")
 CONJUNCTIONS = word_set("and or & + as_well_as and/or plus")
 CLAUSE_OPENERS = word_set("while whilst as when because though but then until till although if so")
 ADVERBS = word_set("""still well even forward upside_down indoors midair more less how nearby
@@ -53,10 +56,10 @@ _VIEWERS = "us me you u camera cam viewer the_camera the_cam the_viewer"
 ASIDES = _phrases("of", "the this _", "photo picture pic image frame shot scene") | {"of screen"}
 ASIDES |= _phrases("at to toward towards for from away_from facing", _VIEWERS)
 NUMBERS = _numbered("""one two three four five six seven eight nine ten eleven twelve thirteen
-    fourteen fifteen sixteen seventeen eighteen nineteen twenty""")
-LAST = -1
+    fourteen fifteen sixteen seventeen eighteen nineteen twenty""") | {"dozen": 12}
 ORDINALS = _numbered("""first second third fourth fifth sixth seventh eighth ninth tenth eleventh
-    twelfth""") | {"last": LAST, "to last": LAST}
+    twelfth""") | {"last": -1, "third to last": -3, "3rd to last": -3}
+ORDINALS |= dict.fromkeys(_phrases("second 2nd next", "to from _", "last"), -2)
 
 # Relations
 
@@ -86,6 +89,9 @@ PREPOSITIONS = {word: kind for kind, text in _PREPOSITIONS.items() for word in w
 VERB_KINDS = {word: kind for kind, text in _VERBS.items() for word in word_set(text)}
 LACKS = word_set("without lacking lacks lack missing")
 FAR = ("away from", "far from")
+APART = word_set("behind beside next_to near by front left right under underneath below above")
+# What follows these is not in the photo: "closer than any other", "sign that says stop".
+UNSEEN = word_set("than like see say says saying reads labelled labeled titled named")
 PARTICLES = word_set("up down out off over around along about")
 
 # Places
@@ -94,7 +100,7 @@ _POSITIONS: dict[Direction, str] = {
     "left": "left leftmost left_most lefthand leftest left_hand_side left_hand_corner",
     "right": "right rightmost right_most righthand rightest right_hand_side right_hand_corner",
     "top": "top topmost top_most upper uppermost highest higher",
-    "bottom": "bottom bottommost lower lowest lowermost",
+    "bottom": "bottom bottommost bottom_most lower lowest lowermost",
     "middle": "middle center centre mid central centered centred centermost middlemost",
     "front": """front frontmost foreground forefront foremost closest nearest closer nearer
         fore_ground close nearest_us nearest_the_camera closest_us front_and_center""",
@@ -112,15 +118,16 @@ DISTANCES = word_set("closest nearest closer nearer farthest furthest farther fu
 # These name a direction alone ("the far cow") but only stress another one ("far left").
 INTENSIFIERS = {*DISTANCES, "far", "edge", "corner", "side", "end", "close"}
 PLACE_FILLERS = word_set("side end part half portion area section row column most very extreme")
-COMPARED = (
-    "big bigger biggest", "large larger largest", "tall taller tallest", "long longer longest",
-    "small smaller smallest", "little littler littlest", "short shorter shortest", "tiny tiniest",
-)  # fmt: skip
-SIZES: dict[str, Direction] = dict.fromkeys(word_set(" ".join(COMPARED[4:])), "small")
-SIZES |= dict.fromkeys(word_set(" ".join(COMPARED[:4])) - {"long"} | {"huge", "giant"}, "large")
+_SIZES: dict[Direction, str] = {
+    "large": "big bigger biggest large larger largest tall taller tallest longer longest huge",
+    "small": "small smaller smallest little littler littlest short shorter shortest tiny tiniest",
+}
+SIZES = {word: size for size, text in _SIZES.items() for word in word_set(text)}
+EXTREMES = {x for x in (*POSITIONS, *SIZES, "most") if x.endswith(("most", "est"))} - DISTANCES
+EXTREMES |= {word for word in SIZES if word.endswith("er")}
 # After these, "left" is a heading and no position.
 HEADING_VERBS = word_set("""facing faces looking looks pointing points pointed turned turning
-    turns heading headed going moving leaning leans tilted staring""")
+    turns heading headed going moving leaning leans tilted staring showing""")
 
 # Attributes
 
@@ -148,18 +155,18 @@ COLOURS = TONES | frozenset(re.findall(r"\w+", SCALES["colour"]))
 SHADES = TONES | word_set("army baby sky lime olive cherry forest royal mint hot off navy deep")
 COMPLEXIONS = word_set("white black brown dark light")
 PATTERNS = word_set("plaid striped checkered camo camouflage floral denim blond blonde")
-POINTERS = word_set("other next same own non")
+POINTERS = word_set("other next same own non single different individual")
 
 # Things
 
 # "A group of people" is people, and "a slice of pizza" is pizza.
 GROUPS = word_set("""group crowd couple pair bunch herd flock pack team line row set lot lots
     number handful trio stack pile cluster school swarm fleet variety assortment collection dozen
-    series band family gathering""")
+    series band family gathering instance""")
 PORTIONS = word_set("""piece slice bit part half portion section kind type sort body patch chunk
     pinch dash tablespoon teaspoon tbsp tsp spoonful amount sprig clove drop splash rest pound
     ounce gram side end""")
-WOMEN = word_set("woman girl lady female mom mother gal chick bride grandma waitress businesswoman")
+WOMEN = word_set("woman girl lady female mom mother gal bride grandma waitress businesswoman")
 MEN = word_set("man guy boy dude gentleman male dad father groom grandpa businessman policeman")
 CHILDREN = word_set("child kid baby toddler infant boy")
 ANYONE = word_set("someone somebody anyone anybody")
@@ -179,17 +186,17 @@ CLOTHES = GARMENTS | word_set("""hat cap helmet hardhat beanie visor headband ba
     glasses sunglasses shades goggles shoe boot sock sandal sneaker heel glove mitten tank gear
     stripe trunks leotard garb""")
 BODY_PARTS = word_set("""hand arm leg foot knee elbow shoulder eye ear wrist paw wing hair head
-    face back neck mouth nose hip lap tail butt chest""")
+    face back neck mouth nose hip lap tail butt chest finger thumb lip chin forehead torso""")
 STAND_INS = INDEFINITES | word_set("one ones thing things something object item others")
-CONTAINERS = word_set("bowl cup mug glass plate dish bottle jar can box bag vase pot tray shaker")
+DRINKS = word_set("wine drinking beer shot water")
 # What a person is in without wearing it.
 ENCLOSURES = word_set("""car truck van bus train boat kayak canoe raft chair seat wheelchair couch
     bed stroller cart tent booth room kitchen door doorway window mirror field grass water pool""")
 # "In motion" and "on sale" name nothing to look for.
 CIRCUMSTANCES = PICTURES | word_set("""motion action flight air midair focus profile use work play
-    rest sale display half line queue lead place position spot turn jump hurry general let""")
+    rest sale display half line queue lead place position spot turn jump hurry general let
+    direction angle unison dusk dawn noon weather""")
 LIKENESSES = PICTURES | word_set("statue painting drawing poster reflection shadow")
-MARKS = word_set("box boxes bounding_box bounding_boxes circle circles rectangle outline")
 MEASURES = word_set("minute second hour time day night morning evening degree inch taste way")
 # One thing each, whatever their form.
 PAIRED = word_set("""glasses sunglasses eyeglasses jeans pants shorts trousers scissors goggles
@@ -205,6 +212,8 @@ COMPOUNDS = word_set("""top_hat table_top counter_top stove_top lap_top back_pac
     fishing_pole bathing_suit paper_clip trash_can can_opener drill_bit spring_roll spring_onion
     ground_beef swimming_pool lady_bug end_table plastic_wrap zebra_crossing heat_sink spray_bottle
     hard_hat remote_control potted_plant stuffed_animal high_chair paper_towel bounding_box""")
+COMPOUNDS |= _phrases("no_parking no_entry no_smoking do_not_enter one_way", "sign")
+COMPOUNDS |= _phrases("front back rear", "wheel tire tyre door bumper fender leg paw")
 COMPOUNDS |= _phrases("tank crop tube halter bikini bottle roof mountain", "top")
 
 # Verbs
@@ -220,6 +229,7 @@ ACTIONS = word_set("""walk run jump ride stand sit play look hold wear throw cat
 # These need no article before their object: "count sheep", "mark cracks".
 SEEKING = word_set("""find show count mark point look looking search searching focus zoom detect
     locate identify select highlight segment track outline circle spot label annotate click""")
+SHOWING = word_set("show shows showing depicts contain contains have has")
 MOVING = word_set("put place move set stack drop insert hang load pour throw")
 INSTRUCTIONS = word_set("""add mix stir pour place put cut chop slice dice mince heat cook fry
     boil bake grill season sprinkle spread serve remove drain whisk blend combine garnish peel
@@ -236,12 +246,3 @@ STAPLES = word_set("salt oil sauce sugar flour water butter powder juice paste v
 ING_NOUNS = word_set("""building ceiling clothing railing painting awning wedding icing frosting
     topping dressing seasoning filling stuffing pudding dumpling earring drawing evening morning
     opening landing siding carving clearing bedding duckling scaffolding housing bearing""")
-
-# Misspellings are corrected towards these and the words above, and no others.
-EVERYDAY = word_set("""women people children girls standing sitting walking smiling laying lying
-    playing eating facing looking showing visible blurry young empty table chair couch bench bottle
-    glass bowl plate spoon knife pizza sandwich banana bananas apple broccoli carrot donut doughnut
-    cake chocolate cheese tomato potato onion chicken laptop computer keyboard monitor screen phone
-    remote book clock vase umbrella suitcase luggage backpack purse bicycle motorcycle truck train
-    airplane boat vehicle racket frisbee skateboard surfboard snowboard baseball tennis teddy toilet
-    window pillow blanket flower plant tree shelf fridge beard vegetable picture side stripes""")
