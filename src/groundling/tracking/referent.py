@@ -1,6 +1,7 @@
 """Which track a text means, when it means one thing."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from groundling.language import Request
 from groundling.tracking.detections import CLOSE_SECOND, WEAK, Detections, nested
@@ -84,7 +85,7 @@ class Referent:
         is_alone = all(theirs < CLOSE_SECOND * votes for _, theirs in others)
         return score >= self.threshold and (self.is_by_position or (is_alone and score >= PLAIN))
 
-    def _may_replace(self, rival: Track, scores: "dict[Track, float] | Counter[Track]") -> bool:
+    def _may_replace(self, rival: Track, scores: Mapping[Track, float]) -> bool:
         if self.track is None or rival is self.track:
             return self.track is None
         is_surer = self.best[rival] > self.best[self.track] + SURER

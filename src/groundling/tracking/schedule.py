@@ -7,6 +7,7 @@ in between are settled, and if not, the model looks half way back as well.
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import compress
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,7 +17,7 @@ from groundling.tracking.detections import ALIKE, WEAK, Detections
 from groundling.tracking.motion import Route
 from groundling.tracking.referent import Referent
 from groundling.tracking.segments import LiveFrame, Segment, Thumbnail, join
-from groundling.tracking.tracks import Track, Tracker
+from groundling.tracking.tracks import MIN_OVERLAP, Track, Tracker
 
 # By effort: the seconds between keyframes, and how many segments one look may settle.
 SEGMENT_SECONDS = {"normal": 0.4, "best": 0.2}
@@ -27,7 +28,8 @@ MAX_WEAR = 0.2  # the template's error, summed over seconds; it grows as a thing
 
 GRID = (128, 72)  # the cells in which two frames are compared
 MIN_CHANGE = 20  # of a cell's colour, out of 255
-MIN_NOVELTY, NOVELTY_REACH = 30, 6  # a new thing's colour differs so from all this many cells away
+# A new thing has a colour that differs by this much from all that lay within so many cells.
+MIN_NOVELTY, NOVELTY_REACH = 30, 6
 
 Look = tuple[Segment, Detections]
 
@@ -76,6 +78,7 @@ class Schedule:
             yield from self._bisect(segments[len(segments) // 2 :], detect)
 
     def _can_wait(self) -> bool:
+        """Whether the pixels alone give no reason to look at the newest keyframe."""
         newest, whole = self.waiting[-1], join(self.waiting)
         if not self.last or newest.cuts or len(self.waiting) >= self.max_segments:
             return False
@@ -88,9 +91,12 @@ class Schedule:
             if track.detection is None or not routes[track].is_whole or wear > MAX_WEAR:
                 return False
         # Once the one thing that was asked for is in view, a passing newcomer changes nothing.
-        return bool(self.referent and shown) or not _has_newcomer(newest, routes)
+        if self.referent and shown:
+            return True
+        return not _has_newcomer(newest, [routes[track] for track in shown])
 
     def _is_as_predicted(self, segment: Segment, seen: Detections) -> bool:
+        """Whether a look found what the pixels led to, so that the frames before it need none."""
         routes, shown = self.tracker.predict(segment), self._shown()
         pairs = self.tracker.associate(routes, seen)
         for track in shown:
@@ -99,10 +105,11 @@ class Schedule:
                 return False
             if iou(route.boxes[-1:], seen.boxes[index, None])[0, 0] < MIN_AGREEMENT:
                 return False
-            if _meets_a_look_alike(track, routes):
-                return False
+        if _meeting_look_alikes(routes).intersection(shown):
+            return False
         if self.referent and shown:
             return True
+        # A thing that has come into view needs the looks that tell when, and by which way.
         return all(t in routes or seen.scores[i] < seen.threshold for t, i in pairs.items())
 
     def _shown(self) -> list[Track]:
@@ -110,28 +117,30 @@ class Schedule:
         return [t for t in self.tracker.visible if not self.referent or t is self.referent.track]
 
 
-def _meets_a_look_alike(track: Track, routes: dict[Track, Route]) -> bool:
-    """Whether it comes to overlap one, after which the two templates may have swapped."""
-    for other, route in routes.items():
-        if other.histogram @ track.histogram > ALIKE:
-            overlaps = iou(routes[track].boxes, route.boxes).diagonal()
-            if overlaps.max() > overlaps[0] + 0.1:
-                return True
-    return False
+def _meeting_look_alikes(routes: dict[Track, Route]) -> set[Track]:
+    """The tracks that come to overlap a look-alike, after which the two may have swapped."""
+    if len(routes) < 2:
+        return set()
+    boxes = np.stack([route.boxes for route in routes.values()], axis=1)  # (F, T, 4)
+    overlaps = np.stack([iou(each, each) for each in boxes])
+    colours = np.stack([track.histogram for track in routes])
+    meets = (overlaps.max(axis=0) > overlaps[0] + MIN_OVERLAP) & (colours @ colours.T > ALIKE)
+    return set(compress(routes, meets.any(axis=1)))
 
 
 def is_unchanged(before: Thumbnail, after: Thumbnail) -> bool:
+    """Whether what the model saw on one frame still holds for another."""
     if abs(after.time - before.time) >= MAX_STILL_SECONDS:
         return False
     return np.abs(after.coarse(GRID) - before.coarse(GRID)).max() < MIN_CHANGE
 
 
-def _has_newcomer(segment: Segment, routes: dict[Track, Route]) -> bool:
-    """Whether the keyframe has, outside every track, a colour that the last had nowhere near."""
+def _has_newcomer(segment: Segment, routes: list[Route]) -> bool:
+    """Whether the keyframe has, off these routes, a colour that the last had nowhere near."""
     before, after = segment.frames[0].coarse(GRID), segment.frames[-1].coarse(GRID)
     is_changed = np.abs(after - before).max(axis=2) > MIN_NOVELTY
-    for route in routes.values():
-        for box in route.boxes[[-len(segment.frames), -1]]:
+    for route in routes:
+        for box in route.boxes[[-len(segment.frames), -1]]:  # on both keyframes
             x1, y1, x2, y2 = (box * (GRID * 2) + (-2, -2, 3, 3)).clip(0).astype(int)
             is_changed[y1:y2, x1:x2] = False
     padded = np.pad(before, [(NOVELTY_REACH,), (NOVELTY_REACH,), (0,)], "edge")
