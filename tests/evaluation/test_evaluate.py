@@ -68,9 +68,11 @@ def test_the_report_names_its_protocol(manifest, tiny_model):
 
 def test_the_report_names_true_boxes_in_training(manifest, tiny_model):
     record = {"data": "x", "candidates": "given", "checkpoint_chosen_by": "box accuracy"}
+    record |= {"boxes": 10, "rejected_boxes": 2}
     model = Model(replace(tiny_model.stored, training=record), tiny_model.encoder)
     report = groundling.evaluate(manifest, model)
-    assert len(report.as_dict()["true_boxes_in_training"]) == 2
+    assert len(report.as_dict()["true_boxes_in_training"]) == 3
+    assert "TRAINED ON 12 BOXES" in str(report)
     assert "GIVEN CANDIDATES" in str(report)
     assert "BOX ACCURACY" in str(report)
     assert "no true boxes" not in str(report)

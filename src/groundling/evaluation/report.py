@@ -48,6 +48,8 @@ class Report:
     def true_boxes_in_training(self) -> list[str]:
         """Each way in which the model's training departed from texts alone."""
         uses = []
+        if boxes := self.training.get("boxes", 0) + self.training.get("rejected_boxes", 0):
+            uses.append(f"trained on {boxes:,} boxes")
         source = self.training.get("candidates", "")
         if "truth" in source or "given" in source:  # a caller's own boxes may well be the true ones
             uses.append(f"trained with {source} candidates")
