@@ -55,8 +55,6 @@ def train(
         options["boxed"] = read_boxes(boxes, data, split, options.get("classes"))
         columns = options.get("text_column") or options.get("file_column")
         texts = data if columns or has_captions(data) else None
-    elif (
-        candidates == "detected" and features is None and (unused := boxes_to_train_on(Path(data)))
-    ):
+    elif is_plain and (unused := boxes_to_train_on(Path(data))):
         say(f"{unused} holds boxes, which are not used. To learn from them, add --boxes {unused}")
     return run.train(texts, out, method=method, split=split, **options)

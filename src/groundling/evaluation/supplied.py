@@ -25,16 +25,16 @@ class FeaturesAsker:
     def __call__(self, case: Case) -> Sequence[Answer]:
         with reading_case():
             phrases = target_phrases(case.example.text, case.targets)
-            stretch = self.features.stretch(case.example.source)
+            frames = self.features.read(case.example.source)
         on_frame = defaultdict(list)
         for index, target in enumerate(case.targets):
-            if target.time is None and len(stretch.times) > 1:
+            if target.time is None and len(frames.times) > 1:
                 raise UnreadableCase('with precomputed features, a box in a clip needs a "time"')
             on_frame[target.time or 0.0].append(index)
         scale = np.tile(case.official_scale, 2) if self.features.in_official_frame else 1
         answers = [NO_ANSWER] * len(case.targets)
         for time, indices in on_frame.items():
-            rankings = self.model.rank(stretch.at(time), [phrases[index] for index in indices])
+            rankings = self.model.rank(frames.at(time), [phrases[index] for index in indices])
             for index, found in zip(indices, rankings, strict=True):
                 answers[index] = Answer(found.boxes / scale, found.scores, found.candidates / scale)
         return answers

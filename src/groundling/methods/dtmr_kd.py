@@ -4,14 +4,12 @@ All that it adds is in its schedule. `training.distillation` does the work, for 
 """
 
 from dataclasses import replace
-from typing import ClassVar
 
 from groundling.methods.dtmr import Dtmr
 
 
 class DistilledDtmr(Dtmr):
     schedule = replace(Dtmr.schedule, eta=2.0, phi=2.0, average=0.9997)
-    presets: ClassVar = {name: preset | {"eta": 2.0} for name, preset in Dtmr.presets.items()}
 
 
 METHOD = DistilledDtmr

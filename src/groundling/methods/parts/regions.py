@@ -20,8 +20,8 @@ from groundling.storage import StoredModel
 
 FEATURE_LENGTH = 20.0  # about that of a Faster R-CNN vector, which the papers' settings assume
 SMALLEST_AREA, LARGEST_AREA = 1e-4, 0.3  # shares of the frame, between which the size prior rises
-USUAL_LOGIT = -4.0  # the semantic backbone's, for a frame's best box
-HINT_PACE = 30.0  # one weight has far to go, and Adam moves it no faster than any other
+USUAL_LOGIT = -4.0  # the backbone gives a frame's best box about this, so hints are centred on it
+HINT_SCALE = 30.0  # the hint's weight must reach about 1, and Adam's steps are about 0.001
 WITHOUT_PRIORS = {"hints": False, "size_prior": 0.0}
 
 
@@ -42,9 +42,7 @@ class SuppliedFrame(Photo):
 @dataclass(frozen=True)
 class RegionSettings:
     proposals: int = 20  # candidates a frame, unless the caller gives their own
-    hints: bool = (
-        True  # add the backbone's logit for the word to a box's score, with a learned weight
-    )
+    hints: bool = True  # add the backbone's logit for the word, times a learned weight
     size_prior: float = 0.5  # add this many times the log of the box's area
 
     def __post_init__(self) -> None:
@@ -59,7 +57,7 @@ class RegionMethod(Method):
 
     def __init__(self, settings: Any, facts: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, facts, encoder)
-        self.hint_weight = nn.Parameter(torch.zeros(()))  # only the texts can give it any
+        self.hint_weight = nn.Parameter(torch.zeros(()))  # 0, so that the texts must earn it
 
     @classmethod
     def begin(cls, start: StoredModel, texts: Sequence[Sequence[str]], encoder: Encoder) -> Self:
@@ -95,7 +93,7 @@ class RegionMethod(Method):
         """
         areas = (boxes[..., 2:] - boxes[..., :2]).prod(dim=-1).clamp(SMALLEST_AREA, LARGEST_AREA)
         size = self.settings.size_prior * areas.log()[..., None, :]
-        return size + HINT_PACE * self.hint_weight * (hint_words.float() @ hint_boxes.float().mT)
+        return size + HINT_SCALE * self.hint_weight * (hint_words.float() @ hint_boxes.float().mT)
 
     def _describe(self, photo: Photo, given: np.ndarray | None) -> Arrays:
         count, width = self.settings.proposals, self.facts["region_width"]

@@ -25,8 +25,8 @@ from groundling.storage import StoredModel
 RELEASED_WIDTH = 720  # of the frames that YouCook2-BB's proposals were found in
 
 
-class Stretch(NamedTuple):
-    """All the frames that there are features for, of one photo, clip or segment."""
+class FrameFeatures(NamedTuple):
+    """The proposals and features of every frame of one photo, clip or segment."""
 
     size: tuple[int, int]
     times: np.ndarray  # (F,) seconds from the start of the whole clip
@@ -50,16 +50,16 @@ class Features:
         self.folder = folder
         self._load = lru_cache(maxsize=1)(self._read_npz)  # a file's texts come together
 
-    def stretch(self, source: Source) -> Stretch:
+    def read(self, source: Source) -> FrameFeatures:
         return self._load(self.folder / f"{source.name}.npz")
 
     def frames(self, source: Source, count: int) -> list[SuppliedFrame]:
         """As `read_frames`: a photo's one frame, or the middles of `count` equal parts."""
-        stretch = self.stretch(source)
-        if len(stretch.times) == 1:
-            return [stretch.at(0)]
-        start, end = source.start or 0.0, source.end or stretch.times.max()
-        return [stretch.at(start + (part + 0.5) * (end - start) / count) for part in range(count)]
+        every = self.read(source)
+        if len(every.times) == 1:
+            return [every.at(0)]
+        start, end = source.start or 0.0, source.end or every.times.max()
+        return [every.at(start + (part + 0.5) * (end - start) / count) for part in range(count)]
 
     def adapt(self, model: StoredModel, sources: Sequence[Source]) -> StoredModel:
         """An untrained `model`, told that it reads these features, and how wide they are."""
@@ -67,7 +67,7 @@ class Features:
             return model
         for source in sources:
             try:
-                width = self.stretch(source).features.shape[2]
+                width = self.read(source).features.shape[2]
             except GroundlingError:  # training lists such files later, unless none can be read
                 if source is sources[-1]:
                     raise
@@ -75,7 +75,7 @@ class Features:
                 return replace(model, facts={"region_width": width, "supplied_features": True})
         return model
 
-    def _read_npz(self, path: Path) -> Stretch:
+    def _read_npz(self, path: Path) -> FrameFeatures:
         with _reading(path, "a features file"), np.load(path, allow_pickle=False) as file:
             boxes, features, (width, height) = file["boxes"], file["features"], file["size"]
             if boxes.ndim == 2:
@@ -101,7 +101,7 @@ class ReleasedYouCook2(Features):
         }
         self._proposals = cache(self._read_proposals)
 
-    def stretch(self, source: Source) -> Stretch:
+    def read(self, source: Source) -> FrameFeatures:
         if source not in self._names:
             raise GroundlingError("YouCook2's caption files do not list this segment")
         subset, name = self._names[source]
@@ -151,7 +151,7 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
 
 def _checked(
     path: Path, size: tuple[int, int], times: np.ndarray, boxes: np.ndarray, features: np.ndarray
-) -> Stretch:
+) -> FrameFeatures:
     fits = features.ndim == 3 and features.size and boxes.shape == (*features.shape[:2], 4)
     if not fits or times.shape != features.shape[:1]:
         raise ValueError(f"boxes {boxes.shape} and features {features.shape} do not fit its frames")
@@ -161,4 +161,4 @@ def _checked(
         raise ValueError("its boxes are not x1, y1, x2, y2")
     stamp = path.stat()
     identity = digest(path.name, stamp.st_size, stamp.st_mtime_ns)
-    return Stretch((int(size[0]), int(size[1])), times, boxes, features, identity)
+    return FrameFeatures((int(size[0]), int(size[1])), times, boxes, features, identity)
