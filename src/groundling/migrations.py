@@ -13,7 +13,9 @@ _THRESHOLD_1 = 0.35
 
 
 def from_format_1(config: dict[str, Any], weights: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """Only the default method changed: it has a table of weights, and other units."""
+    """The default method now has a table of weights, and other units. DTMR has `joint`."""
+    if config["method"] in ("dtmr", "dtmr-kd"):
+        return config | {"settings": config["settings"] | {"joint": False}}, weights
     if config["method"] != "default":
         return config, weights
     old = config["settings"]

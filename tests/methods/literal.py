@@ -52,6 +52,8 @@ class LiteralDtmr(torch.nn.Module):
         a = self.score("score_box", tiled(e_t), v_i)
         b = self.score("score_box", tiled(e_r), v_j)
         c = self.score("score_pair", tiled(torch.cat([e_t, e_r, e_d], dim=1)), p)
+        if self.settings.joint:
+            c = c + a + b
         if not is_raw:  # over N x N entries, so a and b come out divided by N
             a, b, c = a.softmax(dim=1), b.softmax(dim=1), c.softmax(dim=1)
         loss = 0
@@ -59,6 +61,7 @@ class LiteralDtmr(torch.nn.Module):
             ("decode_box", a, v_i, e_t),
             ("decode_box", b, v_j, e_r),
             ("decode_pair", c, p, e_d),
+            *([("decode_box", c, v_i, e_t), ("decode_box", c, v_j, e_r)] * self.settings.joint),
         ):
             again = self.network((weights[..., None] * pooled).sum(dim=1), name, "/0", "/2", "/4")
             loss = loss + ((again - word) ** 2).mean()

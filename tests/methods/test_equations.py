@@ -20,10 +20,16 @@ def seeded():
 
 
 @pytest.mark.parametrize(
-    ("form", "selection"), [("printed", "soft"), ("released", "soft"), ("released", "raw")]
+    "variant",
+    [
+        {},
+        {"joint": False},
+        {"joint": False, "form": "released"},
+        {"joint": False, "form": "released", "selection": "raw", "word_gain": 1.0},
+    ],
 )
-def test_dtmr_has_the_literal_loss_gradients_and_scores(form, selection):
-    method = method_named("dtmr", form=form, selection=selection, delta1=1.5, delta2=0.7, delta3=3)
+def test_dtmr_has_the_literal_loss_gradients_and_scores(variant):
+    method = method_named("dtmr", **variant, delta1=1.5, delta2=0.7, delta3=3)
     literal = LiteralDtmr(method)
     batch = [sample([5], (1, 1, 1)), sample([1], (1,)), sample([3], (1, 1))]
     answers = [literal(*literal_inputs(each)) for each in batch]
@@ -47,7 +53,7 @@ def test_dtmr_has_the_literal_loss_gradients_and_scores(form, selection):
     for row, (_, scores, _) in zip(logits, answers, strict=True):
         best = scores.max(dim=2).values
         real = row[row.isfinite()].view_as(best)
-        assert_close(real if selection == "raw" else real.exp(), best, **CLOSE)
+        assert_close(real if method.settings.selection == "raw" else real.exp(), best, **CLOSE)
 
 
 def test_an_expression_sums_its_triads_and_trains_on_each_in_turn():
@@ -96,9 +102,12 @@ def test_any_method_is_distilled_through_its_forward():
 
 
 def icr_best(method, words, frames):
-    """(F, Q): each query's best region in each frame."""
+    """(F, Q): each query's best region in each frame, or the soft maximum."""
     features = [each[real] for each, real in zip(frames["regions"], frames["present"], strict=True)]
-    return torch.stack([icr_matches(method, words["classes"], f).max(1).values for f in features])
+    matches = [icr_matches(method, words["classes"], each) for each in features]
+    if t := method.settings.temperature:
+        return torch.stack([t * (each / t).exp().mean(1).log() for each in matches])
+    return torch.stack([each.max(1).values for each in matches])
 
 
 def two_sided(score, first, second, margin):
@@ -110,9 +119,9 @@ def two_sided(score, first, second, margin):
     return sum(hinges) / 2
 
 
-@pytest.mark.parametrize("iterations", [0, 1, 2, 3])
-def test_icr_has_the_literal_scores_and_loss(iterations):
-    method = method_named("icr", iterations=iterations, per_frame=True)
+@pytest.mark.parametrize(("iterations", "temperature"), [(0, 0), (1, 0), (2, 0), (2, 0.5), (3, 1)])
+def test_icr_has_the_literal_scores_and_loss(iterations, temperature):
+    method = method_named("icr", iterations=iterations, temperature=temperature, per_frame=True)
     batch = [sample([5], classes=[1, 4, 1]), sample([3], classes=[2], group=1)]
     for logits, image in zip(method(batch)[:, 0], batch, strict=True):
         expected = icr_matches(method, image["classes"], image["regions"][0])

@@ -76,6 +76,7 @@ def test_every_preset_is_valid_and_leaves_out_the_priors():
         for preset in {"paper", *method_class(name).presets}:
             settings = make_plan(name, preset=preset).initial.settings
             assert not settings["hints"] and not settings["size_prior"]
+            assert not name.startswith("dtmr") or not settings["joint"]
 
 
 def test_the_papers_dtmr_has_its_size_and_its_steps():

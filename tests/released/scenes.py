@@ -5,7 +5,10 @@ import math
 import random
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw
+
+from groundling.methods.parts.regions import SuppliedFrame
 
 PHOTOS = sorted((Path(__file__).parents[2] / "examples").glob("*.jpg"))
 SIZE = (480, 360)
@@ -55,3 +58,20 @@ def write_captioned_scenes(folder, count):
     manifest = folder / "scenes.jsonl"
     manifest.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return manifest
+
+
+RELATIONS = ["the cup above the plate", "the plate below the cup"]
+
+
+def random_regions(seed):
+    """Eight boxes in a row, with precomputed features."""
+    boxes = np.array([[10.0 * n, 0, 10 * n + 9, 9] for n in range(8)])
+    features = np.random.default_rng(seed).normal(size=(8, 6))
+    return {"size": (80, 10), "boxes": boxes, "features": features}
+
+
+def ranked_boxes(model):
+    """Each box's number, best first, for some frames of random regions."""
+    frames = [SuppliedFrame(**random_regions(seed), digest=str(seed)) for seed in range(10)]
+    found = [model.find(f, text, top_k=8, threshold=0) for f in frames for text in RELATIONS]
+    return [[round(match.box[0] / 10) for match in matches] for matches in found]

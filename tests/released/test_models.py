@@ -1,11 +1,12 @@
 """Model folders of format 1, as the first release wrote them, keep what they learned."""
 
+import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from released.scenes import THINGS, draw_scene, write_captioned_scenes
+from released.scenes import THINGS, draw_scene, ranked_boxes, write_captioned_scenes
 from typer.testing import CliRunner
 
 import groundling
@@ -43,6 +44,11 @@ def test_a_model_finds_what_it_learned_and_is_left_as_it_was(method, tmp_path):
     folder = shutil.copytree(MODELS / method, tmp_path / method)
     assert all(hits(groundling.load(folder, cache_features=True), LEARNED[method]))
     assert contents(folder) == contents(MODELS / method)
+
+
+def test_a_dtmr_model_ranks_boxes_as_it_did():
+    model = groundling.load(MODELS / "dtmr")
+    assert ranked_boxes(model) == json.loads((MODELS / "dtmr.json").read_text())
 
 
 def test_the_default_model_still_refuses_and_knows_everyday_things(photos):

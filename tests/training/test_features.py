@@ -58,8 +58,6 @@ def accuracy(model, data, features):
 @pytest.mark.parametrize("method", ["dtmr", "dtmr-kd", "icr", "grounder", "dvsa"])
 def test_each_method_learns_where_words_are(method, photos_gone, tmp_path, photos):
     settings = dict(LONGER)
-    if method == "icr":  # reasoning can tell that a thing is in a frame without saying where
-        settings["iterations"] = 0
     if "dtmr" in method:
         vectors = np.random.default_rng(0).normal(size=(len(WORDS) + 1, 16))
         lines = [
@@ -70,7 +68,9 @@ def test_each_method_learns_where_words_are(method, photos_gone, tmp_path, photo
     model = train(
         photos_gone, tmp_path / "m", method=method, features=photos_gone, settings=settings
     )
-    assert accuracy(model, photos_gone, photos_gone) > 0.45  # chance is 0.25
+    assert accuracy(model, photos_gone, photos_gone) > (
+        0.9 if method == "icr" else 0.45
+    )  # chance: 0.25
     assert model.stored.training["candidates"] == "supplied"
     with pytest.raises(GroundlingError, match="precomputed features"):
         model.find(photos / "jockey.jpg", "the bowl")

@@ -1,8 +1,10 @@
 """Discriminative triad matching and reconstruction (Sun et al.).
 
-Attention picks a target, a reference and a pair of boxes for a triad of words, and decoders must
-get the words back from what was picked. No pair's features are ever built: each scorer's first
-layer is a sum of a term for the words and a term for each box.
+Attention picks a target box, a reference box and a pair of boxes for a triad of words, such as
+(cup, plate, above). Decoders must get the words back from what was picked.
+
+In the paper, nothing makes the pair be the target and the reference, so it can spell out the
+relation with any two boxes. The setting `joint` ties them together.
 """
 
 from collections.abc import Sequence
@@ -41,6 +43,8 @@ class Settings(RegionSettings):
     decoder_width: int = 64  # of the decoders' second layer; the first has twice as many
     glove: str = ""  # a GloVe text file to use instead of the text encoder
     all_triads: bool = True  # or only each expression's first
+    joint: bool = True  # a pair's logit adds those of its boxes, which must decode to the nouns
+    word_gain: float = 60.0  # on the scorers' initial weights for words
     selection: str = "soft"  # "hard" picks one box; "raw" weights by scores with no softmax
     temperature: float = 1.0  # of hard selection
     form: str = "printed"  # "released" divides target and reference attention by N
@@ -57,11 +61,11 @@ class Settings(RegionSettings):
         require(min(widths) >= 1, "for each width must be at least 1")
 
 
-class Frame(NamedTuple):
+class FrameLogits(NamedTuple):
     """One frame's N boxes, and their logits for T triads."""
 
-    looks: Tensor  # (N, D)
-    placed: Tensor  # (N, D + P): looks and position
+    features: Tensor  # (N, D)
+    placed: Tensor  # (N, D + P): the features, then the embedded position
     target: Tensor  # (T, N)
     reference: Tensor  # (T, N)
     pair: Tensor  # (T, N, N)
@@ -78,6 +82,8 @@ class Dtmr(RegionMethod):
             "proposals": 100,
             **WITHOUT_PRIORS,
             "all_triads": False,
+            "joint": False,
+            "word_gain": 1.0,
             "form": "released",
             "epochs": 15,
             "epoch_steps": 10_000,
@@ -95,15 +101,18 @@ class Dtmr(RegionMethod):
 
     def __init__(self, settings: Settings, facts: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, facts, encoder)
-        word, looks = facts["word_width"], facts["region_width"]
-        placed, hidden = looks + settings.position_width, settings.decoder_width
+        word, region = facts["word_width"], facts["region_width"]
+        placed, hidden = region + settings.position_width, settings.decoder_width
         self.word_vectors = WordVectors(facts, encoder)
-        self.looks_scale = nn.Parameter(torch.full((looks,), FEATURE_LENGTH))
+        self.looks_scale = nn.Parameter(torch.full((region,), FEATURE_LENGTH))
         self.position_scale = nn.Parameter(torch.full((5,), FEATURE_LENGTH))
         self.embed_position = nn.Linear(5, settings.position_width)
-        self.score_box = Scorer([word, looks], settings.width)
+        self.score_box = Scorer([word, region], settings.width)
         self.score_pair = Scorer([3 * word, placed, placed], settings.width)
-        self.decode_box = perceptron(looks, 2 * hidden, hidden, word)
+        # Words enter at length 1 and boxes at 20, so at first a scorer would hardly see the words.
+        for scorer in (self.score_box, self.score_pair):
+            scorer.parts[0].data *= settings.word_gain
+        self.decode_box = perceptron(region, 2 * hidden, hidden, word)
         self.decode_pair = perceptron(2 * placed, 2 * hidden, hidden, word)
 
     @classmethod
@@ -160,7 +169,7 @@ class Dtmr(RegionMethod):
             words = self.score_box.term(0, self._unit(targets))
             priors = self.priors(sample["boxes"], sample["hint_boxes"], sample["hint_words"])
             for frame, present in enumerate(sample["present"]):
-                alone = self.score_box.term(1, self._looks(sample["regions"][frame, present]))
+                alone = self.score_box.term(1, self._scaled(sample["regions"][frame, present]))
                 logits = self.score_box(words[:, None] + alone) + priors[frame][:, present]
                 parts.append(logits.softmax(dim=1).flatten())
         return torch.cat(parts)
@@ -170,65 +179,67 @@ class Dtmr(RegionMethod):
         share = 1 / sum(len(frame.target) for frame in frames)  # of each expression in the mean
         scores = []
         for frame in frames:
-            pairs, count = self._pair_scores(frame).flatten(end_dim=1), len(frame.looks)
+            pairs, count = self._pair_scores(frame).flatten(end_dim=1), len(frame.features)
             if self.settings.form == "printed":
                 scores.append(Scores(pairs.amax(dim=1, keepdim=True), share))
             else:
                 scores.append(Scores(pairs, share / count**2, unit=1 / count))
         return loss, scores
 
-    def _attend(self, batch: Sequence[Inputs]) -> list[Frame]:
-        """Every frame of the batch."""
+    def _attend(self, batch: Sequence[Inputs]) -> list[FrameLogits]:
+        """Every frame of the batch. No pair's features are ever built: see `Scorer`."""
+        # The scorers' first layers run once on all the batch's boxes, and once on all its triads.
         present = torch.cat([sample["present"].flatten() for sample in batch])
         regions, position = (
             torch.cat([sample[name].flatten(end_dim=1) for sample in batch])[present]
             for name in ("regions", "position")
         )
-        looks = self._looks(regions)
+        features = self._scaled(regions)
         position = self.embed_position(normalize(position) * self.position_scale)
-        placed = torch.cat([looks, position], dim=1)
-        box_terms = (
-            self.score_box.term(1, looks),
-            *(self.score_pair.term(n, placed) for n in (1, 2)),
-        )
+        placed = torch.cat([features, position], dim=1)
+        terms = self.score_box.term(1, features), *(self.score_pair.term(n, placed) for n in (1, 2))
         counts = [count for sample in batch for count in sample["present"].sum(dim=1).tolist()]
-        boxes = zip(*(part.split(counts) for part in (looks, placed, *box_terms)), strict=True)
+        by_frame = zip(*(part.split(counts) for part in (features, placed, *terms)), strict=True)
 
         words = torch.cat([sample["triads"] for sample in batch]).float()
         lengths = [len(sample["triads"]) for sample in batch]
-        nouns = self.score_box.term(0, self._unit(words[:, :2])).split(lengths)  # (T, 2, H) each
-        wholes = self.score_pair.term(0, self._unit(words.flatten(start_dim=1))).split(lengths)
+        noun_terms = self.score_box.term(0, self._unit(words[:, :2])).split(lengths)
+        triad_terms = self.score_pair.term(0, self._unit(words.flatten(start_dim=1))).split(lengths)
 
-        # Box counts differ widely and pairs grow as their square, so frames are not padded.
+        # The rest runs frame by frame. Padding would be costly, as pairs grow with N squared.
         frames = []
-        for sample, noun, whole in zip(batch, nouns, wholes, strict=True):
+        for sample, nouns, triads in zip(batch, noun_terms, triad_terms, strict=True):
             priors = self.priors(sample["boxes"], sample["hint_boxes"], sample["hint_words"])
             for prior in priors.repeat_interleave(sample["counts"], dim=1):
-                own_looks, own_placed, alone, first, second = next(boxes)
-                target, reference = self.score_box(noun[:, :, None] + alone).unbind(dim=1)
-                pair = self.score_pair((whole[:, None] + first)[:, :, None] + second)
-                target = target + prior[:, : len(alone)]
-                frames.append(Frame(own_looks, own_placed, target, reference, pair))
+                features, placed, alone, as_first, as_second = next(by_frame)
+                target, reference = self.score_box(nouns[:, :, None] + alone).unbind(dim=1)
+                target = target + prior[:, : len(features)]
+                pair = self.score_pair((triads[:, None] + as_first)[:, :, None] + as_second)
+                if self.settings.joint:
+                    pair = pair + target[:, :, None] + reference[:, None, :]
+                frames.append(FrameLogits(features, placed, target, reference, pair))
         return frames
 
-    def _reconstruct(self, batch: Sequence[Inputs]) -> tuple[Tensor, list[Frame]]:
+    def _reconstruct(self, batch: Sequence[Inputs]) -> tuple[Tensor, list[FrameLogits]]:
+        """The loss on one random triad of each phrase, and the logits that it came from."""
         batch = [_pick_triads(sample, _at_random(sample)) for sample in batch]
         frames = self._attend(batch)
-        boxes, pairs = [], []
-        for frame in frames:
-            nouns = self._select(torch.stack([frame.target, frame.reference], dim=1))  # (T, 2, N)
-            if self.settings.selection == "raw":  # its code sums over N copies of each box
-                nouns = nouns * len(frame.looks)
-            pair = self._select(frame.pair.flatten(start_dim=1)).view_as(frame.pair)
-            ends = torch.stack([pair.sum(dim=2), pair.sum(dim=1)], dim=1)  # (T, 2, N)
-            boxes.append(nouns @ frame.looks)
-            pairs.append((ends @ frame.placed).flatten(start_dim=1))
+        boxes, pairs = (torch.cat(each) for each in zip(*map(self._pool, frames), strict=True))
         words = torch.cat([sample["triads"] for sample in batch for _ in sample["present"]])
-        # Target and reference each have a mean squared error of their own.
-        nouns_loss = 2 * mse_loss(self.decode_box(torch.cat(boxes)).float(), words[:, :2])
-        return nouns_loss + mse_loss(
-            self.decode_pair(torch.cat(pairs)).float(), words[:, 2]
-        ), frames
+        nouns, relation = words[:, :2], words[:, 2]
+        loss = mse_loss(self.decode_pair(pairs.flatten(start_dim=1)).float(), relation)
+        for picked in (boxes, pairs[..., : boxes.shape[2]]) if self.settings.joint else (boxes,):
+            loss = loss + 2 * mse_loss(self.decode_box(picked).float(), nouns)  # a mean for each
+        return loss, frames
+
+    def _pool(self, frame: FrameLogits) -> tuple[Tensor, Tensor]:
+        """What attention picks: target and reference (T, 2, D), and the pair (T, 2, D + P)."""
+        boxes = self._select(torch.stack([frame.target, frame.reference], dim=1))  # (T, 2, N)
+        if self.settings.selection == "raw":  # Sun et al.'s code sums over N copies of each box
+            boxes = boxes * len(frame.features)
+        pair = self._select(frame.pair.flatten(start_dim=1)).view_as(frame.pair)
+        ends = torch.stack([pair.sum(dim=2), pair.sum(dim=1)], dim=1)  # (T, 2, N)
+        return boxes @ frame.features, ends @ frame.placed
 
     def _select(self, logits: Tensor) -> Tensor:
         if self.settings.selection != "hard":
@@ -237,17 +248,17 @@ class Dtmr(RegionMethod):
             return gumbel_softmax(logits, self.settings.temperature, hard=True)
         return one_hot(logits.argmax(dim=-1), logits.shape[-1]).float()
 
-    def _pair_scores(self, frame: Frame) -> Tensor:
+    def _pair_scores(self, frame: FrameLogits) -> Tensor:
         """(T, N, N): how well box i fits as the target with box j as the reference."""
         settings = self.settings
         target = settings.delta1 * self._attention(frame.target)[:, :, None]
         reference = settings.delta2 * self._attention(frame.reference)[:, None, :]
         pair = self._attention(frame.pair.flatten(start_dim=1)).view_as(frame.pair)
         is_divided = settings.form == "released" and settings.selection != "raw"
-        unit = 1 / len(frame.looks) if is_divided else 1
+        unit = 1 / len(frame.features) if is_divided else 1
         return target * unit + reference * unit + settings.delta3 * pair
 
-    def _looks(self, regions: Tensor) -> Tensor:
+    def _scaled(self, regions: Tensor) -> Tensor:
         return regions.float() * (self.looks_scale / FEATURE_LENGTH)
 
     def _attention(self, logits: Tensor) -> Tensor:

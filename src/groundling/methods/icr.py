@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from groundling.backbones.encoder import Encoder
 from groundling.methods.base import Inputs
-from groundling.methods.parts.regions import WITHOUT_PRIORS
+from groundling.methods.parts.regions import FEATURE_LENGTH, WITHOUT_PRIORS
 from groundling.methods.parts.schedule import PaperSchedule
 from groundling.methods.parts.vocabulary import (
     WordBatch,
@@ -28,6 +28,8 @@ EXCLUDED = -1e4  # a logit that never wins, and gives no NaN
 class Settings(WordSettings):
     width: int = 64
     iterations: int = 2
+    gate_bias: float = 2.0  # the gates' initial logit for keeping a state
+    temperature: float = 1.0  # of the soft maximum over regions; 0 is the paper's hard one
     margin: float = 0.6
     negatives: int = 1  # drawn for each sample from the batch's other videos
     share_classes: bool = True  # a negative may name the same things
@@ -37,6 +39,7 @@ class Settings(WordSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         require(self.iterations >= 0, "iterations must be at least 0")
+        require(self.temperature >= 0, "temperature must be at least 0")
         require(self.negatives >= 1, "negatives must be at least 1")
         require(0 < self.visible <= 1, "visible must be above 0 and at most 1")
 
@@ -44,10 +47,14 @@ class Settings(WordSettings):
 class Reasoning(nn.Module):
     """One iteration. Both sides are updated at once, from the same affinities."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, gate_bias: float) -> None:
         super().__init__()
         self.to_queries, self.to_regions = (nn.Linear(width, width, bias=False) for _ in range(2))
         self.query_gate, self.region_gate = (nn.Linear(2 * width, width) for _ in range(2))
+        # Gates start nearly shut, as in highway networks. Half open, they mix every region into
+        # every other, and the loss is met by telling that a thing is in a frame, and not where.
+        for gate in (self.query_gate, self.region_gate):
+            nn.init.constant_(gate.bias, gate_bias)
 
     def forward(
         self, queries: Tensor, regions: Tensor, asked: Tensor, present: Tensor
@@ -72,12 +79,13 @@ def _gated(gate: nn.Linear, state: Tensor, message: Tensor) -> Tensor:
 
 class Icr(WordMethod):
     settings_type = Settings
-    schedule = PaperSchedule(epochs=4, batch_size=32, learning_rate=1e-3, weight_decay=0.01)
+    schedule = PaperSchedule(epochs=4, batch_size=32, learning_rate=2e-3, weight_decay=5e-4)
     presets: ClassVar = {
         "paper": {
             "width": 128,
             "proposals": 20,
             **WITHOUT_PRIORS,
+            "temperature": 0.0,
             "negatives": 1,
             "share_classes": True,
             "per_frame": True,
@@ -92,11 +100,17 @@ class Icr(WordMethod):
     def __init__(self, settings: Settings, facts: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, facts, encoder)
         width = settings.width
-        lookup = nn.Embedding(len(facts["vocabulary"]), width)
-        nn.init.normal_(lookup.weight, std=width**-0.5)  # unscaled products must start small
-        self.embed_queries = nn.Sequential(lookup, nn.Linear(width, width))
+        lookup, linear = nn.Embedding(len(facts["vocabulary"]), width), nn.Linear(width, width)
+        self.embed_queries = nn.Sequential(lookup, linear)
         self.embed_regions = nn.Linear(facts["region_width"], width)
-        self.iterations = nn.ModuleList(Reasoning(width) for _ in range(settings.iterations))
+        # Both sides start at a length of about 1, so that attention starts even.
+        nn.init.normal_(lookup.weight, std=width**-0.5)
+        nn.init.normal_(self.embed_regions.weight, std=width**-0.5 / FEATURE_LENGTH)
+        for layer in (linear, self.embed_regions):
+            nn.init.zeros_(layer.bias)
+        self.iterations = nn.ModuleList(
+            Reasoning(width, settings.gate_bias) for _ in range(settings.iterations)
+        )
 
     def match(self, queries: Tensor, regions: Tensor, asked: Tensor, present: Tensor) -> Tensor:
         """(B, Q, W) queries with (B, F, N, W) regions, frame by frame -> (B, F, Q, N)."""
@@ -134,7 +148,13 @@ class Icr(WordMethod):
 
     def _pool(self, matches: Tensor, asked: Tensor, present: Tensor) -> Tensor:
         """(B, F, Q, N) -> (B,): the queries' mean, by their best regions in their best frames."""
-        best = matches.masked_fill(~present[:, :, None], EXCLUDED).max(dim=3).values  # (B, F, Q)
+        matches = matches.masked_fill(~present[:, :, None], EXCLUDED)
+        # A hard maximum teaches only the winning region, so a word can stick to a wrong one.
+        if temperature := self.settings.temperature:
+            regions = present.sum(dim=2, keepdim=True).clamp(min=1)
+            best = temperature * ((matches / temperature).logsumexp(dim=3) - regions.log())
+        else:
+            best = matches.amax(dim=3)  # (B, F, Q)
         ranked = best.mT.sort(descending=True).values  # (B, Q, F)
         counts = (self.settings.visible * present.any(dim=2).sum(dim=1)).round().clamp(min=1)
         is_counted = torch.arange(ranked.shape[2]) < counts[:, None, None]
