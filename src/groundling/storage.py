@@ -70,7 +70,8 @@ def read_model(
     try:
         weights = load_file(folder / WEIGHTS)
         if config["format_version"] == 1:
-            config, weights = from_format_1(config, weights)
+            table = json.loads((SHIPPED / CONFIG).read_bytes())["settings"]["weights"]
+            config, weights = from_format_1(config, weights, table)
         checkpoints = {role: c and Checkpoint(**c) for role, c in config["backbones"].items()}
         parts = {part: dict(config[part]) for part in ("settings", "facts", "training")}
         backbones = Backbones(**checkpoints)

@@ -31,9 +31,9 @@ def train(
     `boxes` is a reviewed labelling run, a manifest with `truth`, or COCO, YOLO or VOC labels. With
     it, `data` needs no captions.
 
-    `options` are those of `groundling.training.run.train`: start, teacher, preset, settings, seed,
-    text_column, file_column, backbones, runtime and ray. After a kill, the same call goes on where
-    it stopped.
+    `options` are those of `groundling.training.run.train`: classes, start, teacher, preset,
+    settings, seed, text_column, file_column, backbones, runtime and ray. After a kill, the same
+    call goes on where it stopped.
 
     The model's record names each of these, which are for research. `candidates="truth"` learns
     among each photo's annotated boxes. `choose_by_accuracy` names data whose true boxes pick the

@@ -40,7 +40,7 @@ def test_true_captions_teach_a_field_and_shuffled_ones_do_not(shared_data, real_
 
     before = accuracy(real_model)
     assert accuracy(trained_on("true", rows)) > before + 0.1
-    assert accuracy(trained_on("shuffled", shuffled)) <= before + 0.02
+    assert trained_on("shuffled", shuffled).stored.facts["vocabulary"] == []
 
 
 def test_the_shipped_model_is_small_current_and_saw_no_boxes():

@@ -66,3 +66,16 @@ def test_training_goes_on_from_a_model(method, tmp_path):
     result = CliRunner().invoke(app, ["train", *map(str, [data, *options])], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     assert all(hits(groundling.load(out, cache_features=True), LEARNED[method]))
+
+
+def test_what_the_user_had_set_is_carried_over(tmp_path):
+    folder = shutil.copytree(MODELS / "default", tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    config["settings"] |= {"threshold": 0.5, "min_auc": 0.9, "crop": 0, "depth": 18.0, "doubt": 1}
+    (folder / "config.json").write_text(json.dumps(config))
+    model, usual = groundling.load(folder), groundling.load().ranker.settings.weights
+    changed = {k: v for k, v in model.ranker.settings.weights.items() if v != usual[k]}
+    assert changed.pop("choice.depth") == pytest.approx(2 * usual["choice.depth"])
+    assert changed == {name: 0 for name in ("kind.crop", "choice.crop") if name in usual}
+    assert (model.threshold, model.ranker.settings.min_auc) == (0.5, 0.9)
+    assert model.stored.training["format_1_settings"]["doubt"] == 1

@@ -21,6 +21,10 @@ Features = Annotated[
 def train(
     data: options.Data,
     out: Annotated[Path, typer.Option(help="The model folder to write.")],
+    classes: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME,NAME=NEW", help="The names to learn, written as for label."),
+    ] = None,
     boxes: Annotated[
         Path | None,
         typer.Option(
@@ -64,6 +68,7 @@ def train(
     train(
         data,
         out,
+        classes=classes or None,
         boxes=boxes,
         method=method,
         preset=preset,

@@ -1,6 +1,6 @@
 """The interface between a method and the training loop."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -18,7 +18,7 @@ from groundling.methods.ranking import Ranking, against_best_rival
 from groundling.methods.schedule import Schedule as Schedule
 from groundling.methods.settings import build_settings
 from groundling.storage import StoredModel
-from groundling.supervision import Supervision
+from groundling.supervision import NameOutcome, SupervisedPhoto
 
 Inputs = dict[str, Tensor]  # what `Method.prepare` made of one sample, and its "group" number
 
@@ -47,6 +47,7 @@ class Method(nn.Module):
     schedule: ClassVar[Schedule] = Schedule()
     presets: ClassVar[dict[str, dict[str, Any]]] = {}  # named changes to settings and schedule
     learns_names = False  # whether it has a `learn_names`, and so can take boxes
+    needs_loop = True  # `begin` may find that the texts hold nothing for gradient descent
     threshold = 0.4  # the best box always passes, and for a plural so do those close behind it
 
     def __init__(self, settings: Any, facts: dict[str, Any], encoder: Encoder) -> None:
@@ -112,7 +113,7 @@ class Method(nn.Module):
     def finish(self, held_out: Sequence[Inputs]) -> None:
         """Called once the checkpoint is chosen. Override to calibrate on held-out samples."""
 
-    def learn_names(self, boxed: Iterable[tuple[Photo, Sequence[Supervision]]]) -> None:
+    def learn_names(self, photos: Sequence[SupervisedPhoto], seed: int) -> list[NameOutcome]:
         """Called last, if `learns_names`."""
         raise NotImplementedError
 

@@ -1,7 +1,7 @@
 """One training run, from a dataset's path to a model folder."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -13,21 +13,19 @@ import torch
 from groundling.backbones.cache import FeatureCache, digest
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
-from groundling.cancellation import raise_if_cancelled
+from groundling.classes import Classes, ClassList
 from groundling.datasets import read_dataset
 from groundling.datasets.example import Dataset
-from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
-from groundling.media.photos import Photo
 from groundling.methods import method_class
 from groundling.methods.base import Method
 from groundling.model import Model
-from groundling.progress import report_skipped, say, track
+from groundling.progress import report_skipped, say
 from groundling.storage import StoredModel, check_destination, write_model
-from groundling.supervision import Supervision
 from groundling.training.distillation import STUDENT_SEED, distil
 from groundling.training.lock import one_at_a_time
 from groundling.training.loop import CHECKPOINT_VERSION, History, fit
+from groundling.training.names import learn_names, tell
 from groundling.training.plan import Plan, Protocol, make_plan, starting_point
 from groundling.training.report import render_report
 from groundling.training.samples import Boxed, Item, Prepared, gather_items, prepare_samples
@@ -38,6 +36,7 @@ def train(
     data: str | PathLike | None,
     out: str | PathLike,
     *,
+    classes: Classes | None = None,
     boxed: Boxed | None = None,
     method: str = "default",
     start: str | PathLike | None = None,
@@ -56,6 +55,7 @@ def train(
 ) -> Model:
     """Learn from photos or clips and their texts, write the model to `out`, and return it.
 
+    `classes` fixes the names to learn, as it fixes the classes of `label`.
     `boxed` is what people have boxed, and is the only way in for a true box. With it, `data` may
     be None. The default method starts from the shipped weights, unless `start` names another model
     or is "scratch". `settings` changes the method's settings and schedule, as in {"epochs": 20}.
@@ -67,8 +67,9 @@ def train(
     plan = make_plan(
         method, start=start, teacher=teacher, preset=preset, settings=settings, backbones=backbones
     )
-    if boxed and not method_class(method).learns_names:
-        raise GroundlingError(f"The method {method} learns from texts alone, and takes no boxes.")
+    if not method_class(method).learns_names and (boxed or classes is not None):
+        raise GroundlingError(f"The method {method} takes no boxes and no list of classes.")
+    wanted = None if classes is None else ClassList.parse(classes)
     dataset = Dataset([])
     if data is not None:
         dataset = read_dataset(
@@ -78,8 +79,7 @@ def train(
             file_column=file_column,
             need_files=protocol.features is None,
         )
-    everything, schedule = gather_items(dataset, boxed), plan.schedule
-    items = [item for item in everything if item.texts]
+    items, schedule = gather_items(dataset, boxed), plan.schedule
     sources = [item.source for item in items]
     if protocol.features:
         plan = replace(plan, initial=protocol.features.adapt(plan.initial, sources))
@@ -98,29 +98,34 @@ def train(
         )
         skipped = dataset.skipped + skipped
         report_skipped(skipped)
-        training, held_out, history = samples, samples, History()
-        if items or not boxed:
+        training, held_out, history = samples, samples[:0], History()
+        if not (boxed and samples) or sum(bool(item.texts) for item in samples.items) > 1:
             try:
                 training, held_out = samples.split(schedule.held_out, seed)
             except GroundlingError:
                 if not any(workspace.glob("*/*.checkpoint")):  # an earlier run may yet be resumed
                     shutil.rmtree(workspace)
                 raise
+        if learner.needs_loop and held_out:
             place = workspace / digest(content, encoder.identity, protocol.chosen_by)
             history = _learn(learner, mentor, plan, training, held_out, seed, place, protocol)
-        if boxed:
-            learner.learn_names(_boxed_photos(everything))
+        outcomes = []
+        if learner.learns_names:
+            outcomes = learn_names(
+                learner, samples.items, wanted, schedule.frames, candidates, seed
+            )
 
-    known = [each for item in everything for each in item.boxed]
+    known = [each for item in samples.items for each in item.boxed]
     record = {
         "data": "boxes alone" if data is None else Path(data).name,
         "split": dataset.split,
-        "samples": len(training),
-        "held_out_samples": len(held_out),
+        "samples": sum(bool(item.texts) for item in training.items),
+        "held_out_samples": sum(bool(item.texts) for item in held_out.items),
         "skipped": len(skipped),
-        "boxed_photos": sum(bool(item.boxed) for item in everything),
+        "boxed_photos": sum(bool(item.boxed) for item in samples.items),
         "boxes": sum(len(each.boxes) for each in known),
         "rejected_boxes": sum(len(each.rejected) for each in known),
+        "names": [asdict(each) for each in outcomes],
         "candidates": protocol.candidates or ("detected" if candidates is None else "given"),
         "checkpoint_chosen_by": protocol.chosen_by,
         "epoch": history.best_epoch,
@@ -137,20 +142,19 @@ def train(
         shipped, used = starting_point("default", None), before.backbones
         fits = shipped.backbones.embedding_space == used.embedding_space
         before = shipped if fits else StoredModel(backbones=used)
-    shown = [] if protocol.features else held_out.items  # precomputed features have no pictures
-    report = render_report(model, Model(before, encoder), history, samples.items, shown, skipped)
+    # Precomputed features have no pictures.
+    shown = [] if protocol.features else [item for item in held_out.items if item.texts]
+    report = render_report(
+        model, Model(before, encoder), history, samples.items, shown, skipped, outcomes
+    )
     write_model(stored, out, {"report.html": report})
     stored.folder = out
     shutil.rmtree(workspace)
     encoder.cache = None  # as after `load`: what the caller asks next is not kept on disk
-    say(f"Kept epoch {history.best_epoch} of {schedule.epochs}. See {out / 'report.html'}")
+    tell(outcomes)
+    kept = f"Kept epoch {history.best_epoch} of {schedule.epochs}. " * bool(history.training)
+    say(f"{kept}See {out / 'report.html'}")
     return model
-
-
-def _boxed_photos(items: Sequence[Item]) -> Iterator[tuple[Photo, Sequence[Supervision]]]:
-    for item in track([item for item in items if item.boxed], "Learning from boxes"):
-        raise_if_cancelled()
-        yield read_frames(item.source, 1)[0].photo, item.boxed
 
 
 def begin(initial: StoredModel, items: Sequence[Item], encoder: Encoder, seed: int) -> Method:

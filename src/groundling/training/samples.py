@@ -175,11 +175,17 @@ def _read_sample(
     candidates: Mapping[str, np.ndarray] | None,
 ) -> Sample:
     texts = [phrases for text in item.texts if (phrases := method.training_phrases(text))]
-    if not texts:
+    if not texts and not method.learns_names:  # a photo that names nothing is a negative
         raise GroundlingError("its text names nothing that could get a box")
     photos = read()
+    return Sample(photos, texts, given_boxes(item, photos, candidates))
+
+
+def given_boxes(
+    item: Item, photos: Sequence[Photo], candidates: Mapping[str, np.ndarray] | None
+) -> np.ndarray | None:
     if candidates is None:
-        return Sample(photos, texts)
+        return None
     if not len(boxes := candidates.get(item.source.name, np.zeros((0, 4)))):
         raise GroundlingError("it has no boxes to use as candidates")
-    return Sample(photos, texts, (boxes / (photos[0].size * 2)).clip(0, 1).astype(np.float32))
+    return (boxes / (photos[0].size * 2)).clip(0, 1).astype(np.float32)

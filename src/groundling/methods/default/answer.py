@@ -37,6 +37,7 @@ class Answerer:
 
     def answer(self, request: Request, is_target: bool = True) -> Answer:
         """Judge the likeliest boxes on every condition, and then weigh which one is meant."""
+        request = self.learned.as_named(request)
         query = self.read(request)
         answer = self._find_kind(request, query, is_target)
         for attribute in query.attributes:
@@ -63,8 +64,8 @@ class Answerer:
     def _find_kind(self, request: Request, query: Query, is_target: bool) -> Answer:
         """The short list, with the verdict on whether each box is a thing of the right kind."""
         candidates, weights = self.candidates, self.weights
-        taught = self.learned.of_name(candidates.regions, request.name, query.is_class)  # (N,)
         kind = at(kinds.kind_cues(candidates, query.words, query.classes[None]), np.s_[:, 0])
+        taught = self.learned.of_name(candidates, request.name, logits(kind, weights))  # (N,)
         kind["kind.name"] += taught
         evidence = logits(kind, weights)
 

@@ -101,6 +101,16 @@ class Candidates:
             return self.regions.confidence**2
         return sigmoid(self.regions.objectness - np.quantile(self.regions.objectness, 0.9))
 
+    @property
+    def agreement(self) -> np.ndarray:
+        """(N,) about how many of the open-vocabulary detector's boxes are the same as each."""
+        return np.square(np.square(self._overlaps)).sum(axis=1)
+
+    @cached_property
+    def object_logits(self) -> np.ndarray:
+        """(N,) the open-vocabulary detector's, for an object of any kind."""
+        return self.logits(self._encoder.semantic_text(["a photo of an object"], keep=True))[:, 0]
+
     @cached_property
     def log_area(self) -> np.ndarray:
         """(N,) at most 0. It levels off for boxes that are tiny, and for those that are large."""

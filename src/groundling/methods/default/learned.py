@@ -5,6 +5,7 @@ takes an `Array` uses only operators that NumPy arrays and tensors share.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,15 @@ import numpy as np
 from groundling.backbones.cache import Arrays
 from groundling.backbones.regions import Regions
 from groundling.boxes import area
+from groundling.classes.class_list import class_request, initials
+from groundling.language import Request, lemma
+from groundling.language.nouns import broader, meaning
+from groundling.methods.default.candidates import Candidates
 
 Array = Any  # a NumPy array or a tensor
 
 GEOMETRY_WIDTH = 8
-# The learned weights act on these parts of a box. Each gain sets how fast its part learns.
+# The learned weights act on these parts of a box, each scaled by its gain.
 GAINS = {"semantic": 8.0, "appearance": 7.0, "geometry": 2.0}
 ADAPTED = ("semantic", "appearance")  # for expressions, the rules for position words do better
 
@@ -28,6 +33,7 @@ def weight_shapes(
     widths = {"semantic": semantic, "appearance": appearance, "geometry": GEOMETRY_WIDTH}
     return {
         **{f"names.{part}": (names, widths[part]) for part in GAINS},
+        "names.prior": (names, 2),  # on the untrained logits for the name, and for any object
         **{f"adapter.{part}": (rank, widths[part]) for part in ADAPTED},
         "adapter.text": (appearance, rank),
     }
@@ -55,23 +61,79 @@ def adapted(weights: Mapping[str, Array], expressions: Array) -> dict[str, Array
     return {part: code @ weights[f"adapter.{part}"] for part in ADAPTED}
 
 
+def name_key(text: str, keep_article: bool = False) -> str:
+    """The same for "Red blood cells" and "the red_blood_cell"."""
+    words = text.lower().replace("_", " ").split()
+    has_article = words[1:] and words[0] in ("a", "an", "the", "all", "every")
+    return " ".join(map(lemma, words[1:] if has_article and not keep_article else words))
+
+
+def named(request: Request, name: str) -> Request:
+    """The request, with the words of `name` read as one name: "red" is no longer a condition."""
+    own = class_request(name)
+    if own.kind and (own.relations or own.exclusions):
+        return replace(request, name=name)  # "person without a helmet" keeps its check
+    if not own.kind:  # the parser made nothing of "no_helmet" or "3"
+        request = replace(request, relations=(), exclusions=(), count=None)
+    words = [attribute.words for attribute in own.attributes]
+    is_bare = request.is_request and name_key(request.text, keep_article=True) == name_key(name)
+    return replace(
+        request,
+        name=name,
+        kind=name,
+        bare=request.bare or is_bare,
+        every=request.every or is_bare,
+        attributes=tuple(each for each in request.attributes if each.words not in words),
+        places=tuple(place for place in request.places if place not in own.places),
+    )
+
+
 class Learned:
-    """A model's learned arrays, which may be none."""
+    """A model's learned arrays, which may be none. `classes` are the detector's own."""
 
-    def __init__(self, arrays: Arrays, vocabulary: Sequence[str]) -> None:
-        self.arrays = arrays
+    def __init__(
+        self, arrays: Arrays, facts: Mapping[str, Any], classes: Sequence[str] = ()
+    ) -> None:
+        vocabulary = facts.get("vocabulary", [])
+        if "names.geometry" in arrays:  # the names of format 1 add to the frozen logit as it is
+            arrays = {"names.prior": np.zeros((len(vocabulary), 2), np.float32)} | arrays
+        self.arrays, self._classes = arrays, classes
         self.rows = {name: row for row, name in enumerate(vocabulary)}
+        self._by_key = {initials(name): name for name in vocabulary if initials(name)}
+        self._by_key |= {meaning(name): name for name in vocabulary if meaning(name) != "person"}
+        self._by_key |= {name_key(word): name for word, name in facts.get("synonyms", {}).items()}
+        self._by_key |= {name_key(name): name for name in vocabulary}
 
-    def of_name(self, regions: Regions, name: str, is_class: bool) -> np.ndarray:
-        """(N,) logits. What was learned of ships holds for a "rusty ship", unless that `is_class`
-        of its own, as "hot dog" is.
+    def name_in(self, request: Request) -> str | None:
+        """The learned name that the request asks for. It needs no backbone.
+
+        What was learned of ships holds for "the rusty ship", but a hot dog is no dog.
         """
-        words = name.split()
-        for ending in (" ".join(words[start:]) for start in range(1 if is_class else len(words))):
-            if (row := self.rows.get(ending)) is not None:
-                directions = {part: self.arrays[f"names.{part}"][row, None] for part in GAINS}
-                return offsets(box_features(regions), directions)[:, 0]
-        return np.zeros(len(regions))
+        if not self.rows:
+            return None
+        keys, words = [name_key(request.text)], name_key(request.subject).split()
+        if (head := lemma(request.kind.rpartition(" ")[2])) in words:
+            words = words[: words.index(head) + 1]
+            kinds = [request.kind] if request.kind in self._classes else broader(request.kind)
+            shortest = len(kinds[-1].split())
+            keys += [" ".join(words[start:]) for start in range(len(words) - shortest + 1)]
+            keys += kinds + [meaning(request.kind)] * (not request.is_person)
+        if request.text in self.rows:  # "RBC" and "rbc" may both be names
+            return request.text
+        return next((self._by_key[key] for key in keys if key in self._by_key), None)
+
+    def as_named(self, request: Request) -> Request:
+        """The request as `of_name` needs it."""
+        name = self.name_in(request)
+        return request if name is None else named(request, name)
+
+    def of_name(self, candidates: Candidates, name: str, frozen: np.ndarray) -> np.ndarray:
+        """(N,) to add to the detector's logits. `frozen` (N,) is the untrained model's logit."""
+        if (row := self.rows.get(name)) is None:
+            return np.zeros(len(candidates))
+        directions = {part: self.arrays[f"names.{part}"][row, None] for part in GAINS}
+        prior = self.arrays["names.prior"][row] @ np.stack([frozen, candidates.object_logits])
+        return prior + offsets(box_features(candidates.regions), directions)[:, 0]
 
     def of_expression(self, regions: Regions, expression: np.ndarray) -> np.ndarray:
         """(N,) logits, for an expression's embedding (1, E)."""

@@ -64,12 +64,6 @@ class QueryReader:
         """`are_fixed` says that the texts hold only the program's own words."""
         return Embeddings(self.encoder.semantic_text(texts), self._look(texts, are_fixed))
 
-    def names(self, names: Sequence[str]) -> Embeddings:
-        """As `Query.words`, for several classes."""
-        return Embeddings(
-            self.encoder.semantic_text(names), self._look(list(map(as_caption, names)))
-        )
-
     def contrast(self, attribute: Attribute, kind: str) -> tuple[Embeddings, Embeddings]:
         """What the attribute claims, and what would contradict it."""
         template = attribute.template

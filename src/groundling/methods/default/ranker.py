@@ -37,7 +37,9 @@ class DefaultRanker:
         self.effort = EFFORTS[effort]
         self.settings = build_settings(Settings, stored.settings)
         self.threshold, self.folder = self.settings.threshold, stored.folder
-        self.learned = Learned(stored.weights, stored.facts.get("vocabulary", []))
+        self.learned = Learned(
+            stored.weights, stored.facts, encoder.labels if stored.facts.get("vocabulary") else ()
+        )
 
     def phrases(self, caption: str) -> list[Request]:
         return find_phrases(caption)
@@ -63,7 +65,7 @@ class DefaultRanker:
         shown: Iterable[Request] = requests
         if len(requests) > MANY_REQUESTS:
             shown = track(requests, "Finding phrases", len(requests))
-        for request in shown:
+        for request in map(self.learned.as_named, shown):
             is_mention = request.kind and not (request.is_request or request.every)
             kind = PERSON if request.is_person else request.kind
             boxes = earlier.setdefault(kind, []) if is_mention else []

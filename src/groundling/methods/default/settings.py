@@ -24,12 +24,11 @@ class Settings:
     # Learning.
     min_mentions: int = 5  # photos that must mention a name before it is learned
     max_vocabulary: int = 1_000
-    negatives: float = 1.0  # the loss that other photos bring
-    extent: float = 1.0  # the loss that sets the teacher's box above its parts and surroundings
-    self_training: float = 0.4  # the student's share in its own teacher
-    min_auc: float = 0.8  # how well a learned name must tell held-out photos apart to be kept
-    min_visible: float = 0.33  # the share of mentions that must be of such names
-    min_gain: float = 0.35  # the share of the starting model's mistakes that they must mend
+    negatives: float = 1.0  # the weight of boxes in photos that lack the name
+    extent: float = 1.0  # the weight of a guessed box's parts and surroundings, as negatives
+    self_training: float = 1.0  # what was learned so far counts this much in the next guess
+    min_auc: float = 0.7  # how well a learned name must agree with held-out captions to be kept
+    min_gain: float = 0.35  # the share of mistakes that it must mend, if the detector knows it
     adapter: bool = True  # learn from expressions, and not only from names
     rank: int = 32  # the adapter's
 
