@@ -84,6 +84,10 @@ class Match:
         """Whether another box that fits could well be the one meant."""
         return self.ambiguity is not None and self.ambiguity >= AMBIGUOUS
 
+    def __repr__(self) -> str:
+        shown = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
+        return f"Match({', '.join(shown)})"
+
     def as_dict(self) -> dict[str, Any]:
         """The fields that are set, ready for JSON. "mask" is in COCO's run-length form."""
         values = asdict(self) | {"rle": None, "mask": self.rle and self.rle.as_dict()}

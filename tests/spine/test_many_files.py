@@ -151,6 +151,11 @@ def test_no_two_files_share_an_output():
     assert list(stems.values()) == ["a", "A-2", "a-2-2", "a-3", str(Path("y/a"))]
 
 
+def test_a_match_shows_only_the_fields_that_are_set():
+    match = groundling.Match((1, 2, 3, 4), 0.5, "cup", frame=0)
+    assert repr(match) == "Match(box=(1, 2, 3, 4), score=0.5, text='cup', frame=0)"
+
+
 def test_version(command):
     assert command("--version")[:2] == (0, f"groundling {version('groundling')}\n")
 
