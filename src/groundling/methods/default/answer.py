@@ -42,7 +42,7 @@ class Answerer:
         answer = self._find_kind(request, query, is_target)
         for attribute in query.attributes:
             contrast = self.read.contrast(attribute, request.kind)
-            cues = at(conditions.attribute_cues(self.candidates, attribute, *contrast), answer.ids)
+            cues = conditions.attribute_cues(self.candidates, answer.ids, attribute, *contrast)
             self._add_verdict(answer, request, is_target, attribute.words, attribute, cues)
         for relation in request.relations:
             earlier = answer.verdicts.pop() if relation.is_alternative else None

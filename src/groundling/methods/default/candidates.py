@@ -7,7 +7,7 @@ import numpy as np
 
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.tiles import regions_with
-from groundling.backbones.views import FULL, Detail, View
+from groundling.backbones.views import FULL, SHORTEST_SIDE, Detail, View
 from groundling.boxes import area, centres, iou
 from groundling.media.photos import Photo
 from groundling.methods.default.query import Embeddings
@@ -93,6 +93,11 @@ class Candidates:
         gaps = np.maximum(boxes[:, :2] - landmark[2:], landmark[:2] - boxes[:, 2:]).clip(0)
         offsets = np.stack([gaps, centres(boxes) - centres(landmark)]) * self._photo.size
         return np.linalg.norm(offsets, axis=2).mean(axis=0) / max(self._photo.size)
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        """(H, W, 3), perhaps at a reduced size."""
+        return np.asarray(self._photo.pixels(SHORTEST_SIDE))
 
     @cached_property
     def detected(self) -> np.ndarray:

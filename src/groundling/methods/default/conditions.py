@@ -6,8 +6,10 @@ import numpy as np
 
 from groundling.boxes import iou
 from groundling.language import Attribute, Relation, Request
+from groundling.language.swatches import SWATCHES
 from groundling.methods.default import kinds
 from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.colours import colour_share
 from groundling.methods.default.instances import SAME_BOX_IOU
 from groundling.methods.default.places import lies_towards
 from groundling.methods.default.query import Embeddings
@@ -16,6 +18,7 @@ from groundling.methods.default.verdicts import Answer, sharpened
 from groundling.methods.default.weights import Cues, Weights, logits
 
 COLOUR_BIAS = 0.6  # of the others', since a colour is one of eleven and not one of two or three
+USUAL_COLOUR_SHARE = 0.15  # of a box, at which its pixels say nothing either way
 FLOOR = 0.01  # added to a chance before its log, so that no one cue can veto a box
 LOOSE_RELATIONS = ("on", "inside", "other")  # often to a setting, which no box shows well
 MAX_LANDMARKS = 40
@@ -40,17 +43,25 @@ class RelationCues(NamedTuple):
 
 
 def attribute_cues(
-    candidates: Candidates, attribute: Attribute, claimed: Embeddings, opposed: Embeddings
+    candidates: Candidates,
+    ids: np.ndarray,
+    attribute: Attribute,
+    claimed: Embeddings,
+    opposed: Embeddings,
 ) -> Cues:
-    """Cues (N,). A score for "red cup" says little, and its lead over "black cup" says much."""
-    name, look = candidates.contrast(claimed, opposed)
-    ones = np.ones(len(candidates))
+    """Cues (K,). A score for "red cup" says little, and its lead over "black cup" says much."""
+    name, look = (lead[ids] for lead in candidates.contrast(claimed, opposed))
+    ones = np.ones(len(ids))
     if attribute.family == "colour":
-        return {
+        cues = {
             "attribute.bias": COLOUR_BIAS * ones,
             "attribute.name": name,
             "attribute.colour": look,
         }
+        if SWATCHES.keys() & attribute.values:
+            share = colour_share(candidates.pixels, candidates.boxes[ids], attribute.values)
+            cues["attribute.pixels"] = np.log((share + 3 * FLOOR) / USUAL_COLOUR_SHARE)
+        return cues
     if attribute.alternatives:
         return {"attribute.bias": ones, "attribute.name": name, "attribute.look": look}
     # The rival is the bare name, and the detector favours a shorter text whatever it sees.
@@ -112,7 +123,7 @@ def relation_cues(
     targets: Answer, relation: Relation, landmarks: list[Answer], weights: Weights
 ) -> RelationCues:
     """Whether the landmark is there, and each target lies rightly to it."""
-    is_one = relation.kind in ("part", "closest", "farthest")
+    is_one = relation.kind in ("closest", "farthest")
     likeliest, boxes, chances = [], [], []
     for said, found in zip(relation.landmarks, landmarks, strict=True):
         # Any car will do for "next to the car", but not for "next to the left car".

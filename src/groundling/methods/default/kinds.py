@@ -28,7 +28,6 @@ def kind_cues(candidates: Candidates, words: Embeddings, classes: np.ndarray) ->
         "kind.votes": candidates.votes(words.semantic),
         "kind.look": candidates.similarities(words.appearance),
         "kind.label": labelled - MISSED * (classes.max(axis=1) == 1),
-        "kind.size": labelled * candidates.log_area[:, None],  # a small detection is less sure
     }
 
 
