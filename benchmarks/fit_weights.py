@@ -11,6 +11,7 @@ import json
 import sys
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ import groundling
 from groundling.boxes import iou
 from groundling.media.photos import open_photo
 from groundling.methods.default.choice import points_at_some
+from groundling.methods.default.plan import Look
 from groundling.methods.default.ranker import DefaultRanker
 from groundling.progress import track
 from groundling.storage import CONFIG, SHIPPED
@@ -41,9 +43,9 @@ def answers(model, weights, cases):
         by_photo[case.photo].append(case)
     for path in track(by_photo, "Answering"):
         photo = open_photo(path)
-        answerer = ranker.answerer(photo)
+        answerer = cache(partial(ranker.answerer, photo, None))
         for case in by_photo[path]:
-            answer = answerer.answer(case.request)
+            answer = answerer(Look(ranker.details(case.request)[-1])).answer(case.request)
             yield case, answer, iou(answer.boxes, case.boxes / (photo.size * 2)) >= MIN_IOU
 
 

@@ -114,17 +114,17 @@ class Encoder:
         scenes = self._scenes.results(dict(zip(keys, views, strict=True)), source.see)
         return [scenes[key] for key in keys]
 
-    def crops(self, photo: Photo, boxes: np.ndarray) -> np.ndarray:
+    def crops(self, photo: Photo, boxes: np.ndarray, side: int = CROP_SIDE) -> np.ndarray:
         """(N, 4) shares -> (N, E) fp16 embeddings of each box, cut out and looked at alone."""
         if not len(boxes):
             return self.regions(photo).appearance[:0]
 
         def embed(new: list[np.ndarray]) -> list[Arrays]:
-            embeddings = self.appearance.embed_crops(photo, np.array(new))
+            embeddings = self.appearance.embed_crops(photo, np.array(new), side)
             return [{"crop": embedding.astype(np.float16)} for embedding in embeddings]
 
         names = [box.astype(np.float32).tobytes() for box in boxes]
-        keys = [digest(self.identity, photo.digest, CROP_SIDE, name) for name in names]
+        keys = [digest(self.identity, photo.digest, side, name) for name in names]
         with self._locks[photo.digest]:
             found = self._features.results(dict(zip(keys, boxes, strict=True)), embed, self.cache)
         return np.array([found[key]["crop"] for key in keys])
@@ -197,10 +197,11 @@ class Encoder:
             first |= detector.offer(scene) if given is None else detector.describe(scene, given)
         if given is not None:
             first["confidence"] = np.ones(len(given), np.float32)
-        first |= semantic.describe(scenes[semantic], first["boxes"])
-        offered = semantic.offer(scenes[semantic])
-        rest = _undetected(offered["boxes"]) | offered
-        arrays = {name: np.concatenate([first[name], rest[name]]) for name in first}
+        arrays = first | semantic.describe(scenes.get(semantic, {}), first["boxes"])
+        if semantic in scenes:
+            offered = semantic.offer(scenes[semantic])
+            rest = _undetected(offered["boxes"]) | offered
+            arrays = {name: np.concatenate([arrays[name], rest[name]]) for name in arrays}
         boxes = arrays["boxes"] = arrays["boxes"].astype(np.float32)
         choosable = np.arange(len(boxes)) < len(boxes if given is None else given)
         return arrays | appearance.describe(scenes[appearance], boxes) | {"choosable": choosable}

@@ -15,7 +15,7 @@ from groundling.backbones.memory import KeyedLocks
 from groundling.backbones.networks import ImageNetwork, Network, TextNetwork
 from groundling.backbones.runtime import Run, Runtime
 from groundling.backbones.tokenizing import Tokenize
-from groundling.backbones.views import View, crop_pixels
+from groundling.backbones.views import CROP_SIDE, View, crop_pixels
 from groundling.cancellation import raise_if_cancelled
 from groundling.media.photos import Photo
 from groundling.streams import batched
@@ -161,9 +161,9 @@ class TextSource(Source):
 class CropSource(TextSource):
     """A source whose image network's last output embeds the whole input, in its texts' space."""
 
-    def embed_crops(self, photo: Photo, boxes: np.ndarray) -> np.ndarray:
+    def embed_crops(self, photo: Photo, boxes: np.ndarray, side: int = CROP_SIDE) -> np.ndarray:
         """(len(boxes), D) unit vectors, for each box cut out and looked at alone."""
-        crops = [crop_pixels(photo, box) for box in boxes]
+        crops = [crop_pixels(photo, box, side) for box in boxes]
         size, fill = self.runtime.batch_size, self.runtime.fills_batches
         return np.array(
             [row[-1] for row in self._run_batches(self.image_network, crops, size, fill)]

@@ -19,10 +19,13 @@ SQUARISH = 1.15  # a view counts as square up to this ratio of its sides
 
 
 class Detail(NamedTuple):
-    """The side of each source's input, in its usual sides. A source's cost is near the square."""
+    """The side of each source's input, in its usual sides. A source's cost is near the square.
+
+    Either detector can be left out, with 0.
+    """
 
     semantic: float = 1.0
-    detector: float = 1.0  # at 0 it does not run
+    detector: float = 1.0
     appearance: float = 1.0
 
 
@@ -52,11 +55,11 @@ def view_pixels(photo: Photo, view: View, size: Size) -> np.ndarray:
     return _resized(photo.pixels(min_side=math.ceil(SHORTEST_SIDE / share)), view, size)
 
 
-def crop_pixels(photo: Photo, box: np.ndarray) -> np.ndarray:
-    """(4,) shares -> (CROP_SIDE, CROP_SIDE, 3)."""
+def crop_pixels(photo: Photo, box: np.ndarray, side: int = CROP_SIDE) -> np.ndarray:
+    """(4,) shares -> (side, side, 3)."""
     start = np.minimum(box[:2], 0.999)
     end = np.maximum(box[2:], start + 0.001)
-    return _resized(photo.pixels(min_side=SHORTEST_SIDE), (*start, *end), (CROP_SIDE, CROP_SIDE))
+    return _resized(photo.pixels(min_side=SHORTEST_SIDE), (*start, *end), (side, side))
 
 
 def corners(boxes: np.ndarray) -> np.ndarray:

@@ -16,12 +16,15 @@ def prepare(
     runtime: options.Runtime = None,
 ) -> None:
     """Download and convert everything now, for use offline."""
+    from groundling import sample_photos
     from groundling.media import speech
     from groundling.progress import say
 
     names = options.backbone_names(backbone, detr)
-    encoder = groundling.load(model, backbones=names, runtime=runtime).encoder
+    loaded = groundling.load(model, backbones=names, runtime=runtime)
+    encoder = loaded.encoder
     encoder.prepare()
+    loaded.find(sample_photos.PHOTOS[0], "the red cup")  # which embeds the commonest words
     speech.prepare()
     say(f"Ready to run offline, on {encoder.runtime.precision}.")
 

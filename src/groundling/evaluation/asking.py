@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from itertools import takewhile
 
@@ -52,6 +52,19 @@ class Asker:
             return self._track(case)
         return self._frame_by_frame(case, phrases)
 
+    def prefetch(self, cases: Sequence[Case]) -> None:
+        """Encode the photos of the next cases together, which only a GPU gains from."""
+        if self.model.encoder.runtime.batch_size == 1 or self.given is not None:
+            return
+        photos, phrases = {}, []
+        for case in cases:
+            source = case.example.source
+            with suppress(UnreadableCase), reading_case():  # its own turn will report it
+                if not is_clip(source.path):
+                    photos[source] = self._open(source)
+                    phrases += target_phrases(case.example.text, case.targets)
+        self.model.ranker.prefetch(list(photos.values()), phrases)
+
     def find(self, case: Case) -> list[Answer]:
         """What a user gets on a photo: from `ground` for a target with a span, else from `find`."""
         photo, spans = self._open(case.example.source), _spans(case.targets)
@@ -68,8 +81,7 @@ class Asker:
     def _read_photo(self, source: Source) -> Photo:
         with reading_case():
             photo = read_frames(source, 1)[0].photo
-            if self.model.encoder.key(photo) not in (self.model.encoder.cache or ()):
-                decode(photo)
+            decode(photo)
         return photo
 
     def _frame_by_frame(self, case: Case, phrases: list[Request]) -> list[Answer | Ranking]:

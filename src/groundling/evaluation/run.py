@@ -94,6 +94,7 @@ def evaluate(
     report = score(
         benchmark,
         rank,
+        prefetch=asker.prefetch if features is None else None,
         find=asker.find if whole_answers else None,
         candidates=candidates,
         mean_ap=mean_ap and classes_are_queries(benchmark),

@@ -1,6 +1,7 @@
 """A benchmark and anything that ranks boxes, into a report. It knows nothing of models."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from groundling.datasets.example import Skipped
 from groundling.datasets.reading import nothing_found
@@ -22,12 +23,15 @@ from groundling.evaluation.rules import RULES
 from groundling.evaluation.whole_answers import WholeAnswers, summarise_whole
 from groundling.progress import track
 
+PHOTOS_AHEAD = 16
+
 
 def score(
     benchmark: Benchmark,
     rank: Rank,
     *,
     find: Find | None = None,
+    prefetch: Callable[[list[Case]], None] | None = None,
     candidates: str = "detected",
     mean_ap: bool = False,
     resamples: int = RESAMPLES,
@@ -46,7 +50,12 @@ def score(
     outcomes: list[Outcome] = []
     searches: list[Search] = []
     unanswered, skipped = list(benchmark.missing), list(benchmark.skipped)
-    for name in track(sorted(by_image), "Scoring"):
+    names = sorted(by_image)
+    for index, name in enumerate(track(names, "Scoring")):
+        if prefetch and index % PHOTOS_AHEAD == 0:
+            prefetch(
+                [case for each in names[index : index + PHOTOS_AHEAD] for case in by_image[each]]
+            )
         answered = []
         for case in by_image[name]:
             try:

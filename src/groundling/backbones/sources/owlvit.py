@@ -38,6 +38,7 @@ class OwlVit(TextSource):
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         super().__init__(checkpoint, runtime)
         self.vision = self.vision_defaults | self.config["vision_config"]
+        self.text = TEXT | self.config["text_config"]
         self.patch = self.vision["patch_size"]
         self.side = self.vision["image_size"] // self.patch  # of the input square, in patches
 
@@ -45,6 +46,10 @@ class OwlVit(TextSource):
         return scene
 
     def describe(self, scene: Scene, boxes: np.ndarray) -> Arrays:
+        if not scene:  # it has not looked, so every text has a logit of 0
+            zeros = np.zeros(len(boxes), np.float32)
+            semantic = np.zeros((len(boxes), self.text["hidden_size"]), np.float16)
+            return {"semantic": semantic, "shift": zeros, "scale": zeros}
         # The model describes only its own boxes, so another box borrows from its likeliest twin.
         objectness = scene["shift"] * scene["scale"]
         twins = (objectness + OVERLAP_WEIGHT * iou(boxes, scene["boxes"])).argmax(axis=1)
@@ -84,8 +89,7 @@ class OwlVit(TextSource):
         return transformer_multiply_adds(self.vision, columns * rows + 1) + input_and_heads
 
     def text_multiply_adds(self, text: str) -> int:
-        tower = TEXT | self.config["text_config"]
-        return transformer_multiply_adds(tower, len(self.tokenize(text)))
+        return transformer_multiply_adds(self.text, len(self.tokenize(text)))
 
     @property
     def image_network(self) -> ImageNetwork:

@@ -15,6 +15,7 @@ import numpy as np
 from groundling.language import Attribute, Relation, Request
 from groundling.methods.default import choice, conditions, instances, kinds, places
 from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.efforts import Effort
 from groundling.methods.default.learned import Learned
 from groundling.methods.default.query import Query, QueryReader
 from groundling.methods.default.verdicts import Answer, Verdict, either, judge
@@ -34,6 +35,7 @@ class Answerer:
     read: QueryReader
     weights: Weights
     learned: Learned
+    effort: Effort
 
     def answer(self, request: Request, is_target: bool = True) -> Answer:
         """Judge the likeliest boxes on every condition, and then weigh which one is meant."""
@@ -88,7 +90,7 @@ class Answerer:
 
         # A crop shows more than pooled features do, but costs a pass, so only doubt earns one.
         # It knows nothing of a name that was learned.
-        if is_target and request.kind and not taught.any():
+        if is_target and request.kind and not (taught.any() or candidates.is_glance):
             doubtful = kinds.doubtful(logits(kind, weights), things)
             kind["kind.crop"] = kinds.crop_cue(candidates, ids, doubtful, query.words)[things.best]
         verdict = judge(query.name, kind, weights, limit=float(kinds.says_something(request)))
@@ -169,8 +171,8 @@ class Answerer:
         cues["choice.fit"] = choice.fit_cue(answer.verdicts)
         rivals = choice.rivals(logits(cues, weights), answer.instances.is_best)
         cues |= places.place_cues(request.places, answer.boxes, rivals)
-        if is_target and choice.is_worth_crops(request):
+        if is_target and choice.is_worth_crops(request) and not self.candidates.is_glance:
             said = self.read.encoder.appearance_text([choice.wording(request)])[0]
             cues["choice.crop"] = choice.crop_cue(
-                self.candidates, answer.ids, logits(cues, weights), said
+                self.candidates, answer.ids, logits(cues, weights), said, self.effort
             )

@@ -7,7 +7,7 @@ import numpy as np
 
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.tiles import regions_with
-from groundling.backbones.views import FULL, SHORTEST_SIDE, Detail, View
+from groundling.backbones.views import CROP_SIDE, FULL, SHORTEST_SIDE, Detail, View
 from groundling.boxes import area, centres, iou
 from groundling.media.photos import Photo
 from groundling.methods.default.query import Embeddings
@@ -36,12 +36,13 @@ class Candidates:
     ) -> None:
         self._encoder, self._photo = encoder, photo
         self.are_given, self.has_close_ups = given is not None, bool(views)
+        self.is_glance = not detail.semantic  # only the detector of fixed classes has looked
         self._has_detector = bool(encoder.labels and detail.detector)
         whole = encoder.regions(photo, given=given, detail=detail)
         self.regions = (regions_with(encoder, photo, views, detail) if views else whole).widened()
         self.boxes = self.regions.boxes
         # The open-vocabulary detector scores only its own boxes. The others borrow from those.
-        self._own = np.flatnonzero(self.regions.confidence == 0)
+        self._own = np.flatnonzero((self.regions.confidence == 0) | self.is_glance)
         self._in_whole = self._own < len(whole)
         self._overlaps = iou(self.boxes, self.boxes[self._own])  # (N, own)
         self._agree = (self._overlaps > VOTING_IOU).astype(np.float32)
@@ -77,9 +78,11 @@ class Candidates:
         """(T, E) -> (N, T), how much each box looks like each text."""
         return COSINE_SCALE * self._encoder.appearance.compare(self.regions.arrays(), texts)
 
-    def crop_similarities(self, ids: np.ndarray, text: np.ndarray) -> np.ndarray:
+    def crop_similarities(
+        self, ids: np.ndarray, text: np.ndarray, side: int = CROP_SIDE
+    ) -> np.ndarray:
         """(K,), (E,) -> (K,) the same for boxes that are cut out. Each costs a backbone's pass."""
-        crops = self._encoder.crops(self._photo, self.boxes[ids]).astype(np.float32)
+        crops = self._encoder.crops(self._photo, self.boxes[ids], side).astype(np.float32)
         return COSINE_SCALE * (crops @ text)
 
     def contrast(self, claimed: Embeddings, opposed: Embeddings) -> tuple[np.ndarray, np.ndarray]:

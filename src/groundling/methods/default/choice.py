@@ -8,15 +8,14 @@ from groundling.boxes import centres
 from groundling.language import ANYTHING, Request
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.conditions import FLOOR
+from groundling.methods.default.efforts import Effort
 from groundling.methods.default.learned import Learned
 from groundling.methods.default.query import QueryReader
 from groundling.methods.default.verdicts import Answer, Verdict
 from groundling.methods.default.weights import Cues, Weights, logits
 from groundling.methods.ranking import sigmoid
 
-MAX_CLOSE_CALLS = 3
-CLOSE_CALL = 2.0  # logits behind the best box within which another is worth a crop
-RIVAL_MARGIN = 2.5  # and within which another counts when their positions are compared
+RIVAL_MARGIN = 2.5  # logits behind the best box within which another counts for a position
 
 
 def wording(request: Request) -> str:
@@ -84,13 +83,14 @@ def crop_cue(
     ids: np.ndarray,
     so_far: np.ndarray,
     said: np.ndarray,
+    effort: Effort,
 ) -> np.ndarray:
     """(K,) a second look at the leading boxes, cut out; zero when the leader is clear."""
     cue = np.zeros(len(ids))
-    leaders = np.argsort(-so_far, kind="stable")[:MAX_CLOSE_CALLS]
-    close = leaders[so_far[leaders] > so_far.max() - CLOSE_CALL]
+    leaders = np.argsort(-so_far, kind="stable")[: effort.max_close_calls]
+    close = leaders[so_far[leaders] > so_far.max() - effort.close_call]
     if len(close) > 1:
-        similarities = candidates.crop_similarities(ids[close], said)
+        similarities = candidates.crop_similarities(ids[close], said, effort.crop_side)
         # A box that was not looked at gains nothing on the worst that was.
         cue[close] = similarities - similarities.min()
     return cue

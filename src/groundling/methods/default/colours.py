@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import ImageColor
 
-from groundling.language.swatches import SWATCHES
+from groundling.language.common import SWATCHES
 
 GRID = np.linspace(0.3, 0.7, 10)  # a box is sampled near its middle, which is seldom background
 # Ottosson's Oklab, where distance follows what people see: linear RGB to cones, and cones to Lab.

@@ -6,7 +6,7 @@ import numpy as np
 
 from groundling.boxes import iou
 from groundling.language import Attribute, Relation, Request
-from groundling.language.swatches import SWATCHES
+from groundling.language.common import SWATCHES
 from groundling.methods.default import kinds
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.colours import colour_share

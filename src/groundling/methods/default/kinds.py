@@ -10,6 +10,7 @@ from groundling.methods.default.weights import Cues
 from groundling.methods.ranking import sigmoid
 
 MISSED = 0.42  # against every box, when the detector of fixed classes has a class for the kind
+LABEL_ALONE = 3.0  # how much more that detector counts when the other has not looked
 FAINT, CLEAR = -3.5, 1.5  # the logits between which a box is in doubt
 PERSON_FROM = -2.0  # the logit from which a box gains by being asked for as a person
 CLEAREST = 1.5  # logits behind the best box
@@ -20,6 +21,7 @@ USUAL_CROP_SIMILARITY = 10.0  # at which a crop says nothing either way
 def kind_cues(candidates: Candidates, words: Embeddings, classes: np.ndarray) -> Cues:
     """Cues (N, T) for T names. `classes` (T, C + 1) is as in `Query`."""
     logits, labelled = candidates.logits(words.semantic), candidates.labelled(classes)
+    label = labelled - MISSED * (classes.max(axis=1) == 1)
     return {
         "kind.bias": np.ones_like(logits),
         "kind.name": logits,
@@ -27,7 +29,7 @@ def kind_cues(candidates: Candidates, words: Embeddings, classes: np.ndarray) ->
         "kind.typical": np.zeros_like(logits) + candidates.median_logit(words.semantic),
         "kind.votes": candidates.votes(words.semantic),
         "kind.look": candidates.similarities(words.appearance),
-        "kind.label": labelled - MISSED * (classes.max(axis=1) == 1),
+        "kind.label": label * (LABEL_ALONE if candidates.is_glance else 1),
     }
 
 

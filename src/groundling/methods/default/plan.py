@@ -1,33 +1,20 @@
 """Which looks at a photo a request needs. It never depends on what happens to be cached."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from groundling.backbones.tiles import TILE_SIDE, tile_views, view_around, worth_tiling
+from groundling.backbones.tiles import tile_views, view_around, worth_tiling
 from groundling.backbones.views import FULL, Detail, View
 from groundling.boxes import area
-from groundling.language import Request
+from groundling.language import ANYTHING, Request
 from groundling.media.photos import Photo
+from groundling.methods.default.efforts import Effort
+from groundling.methods.default.query import QueryReader
 from groundling.methods.ranking import Ranking
 
 SMALL_AREA = 0.002  # about one of the detector's patches, as a share of the photo
+SURE = 0.8  # the fit from which a glance is enough
 HINT = 0.02  # the least chance of being the right kind that earns a close-up
-
-
-@dataclass(frozen=True)
-class Effort:
-    """How much work an answer may take."""
-
-    glance: Detail | None  # tried first for a request that means one thing
-    detail: Detail
-    tile_side: int  # in the photo's pixels
-
-
-EFFORTS = {
-    "normal": Effort(None, FULL, TILE_SIDE),
-    "best": Effort(None, FULL, TILE_SIDE),
-}
 
 
 class Look(NamedTuple):
@@ -40,14 +27,35 @@ class Look(NamedTuple):
 WHOLE_PHOTO = Look()
 
 
-def details_for(request: Request, effort: Effort, is_class: bool, is_taught: bool) -> list[Detail]:
-    """The cheapest first. `is_class` says that the detector of fixed classes knows the kind."""
-    if is_taught or request.is_label:  # these share their features with training
+def details_for(request: Request, read: QueryReader, effort: Effort) -> list[Detail]:
+    """The looks at the whole photo that are worth trying, the cheapest first."""
+    if request.is_label:  # a labelling run shares its features with training
         return [FULL]
-    if request.every and not (is_class or request.relations or request.exclusions):
+    if request.every and not (
+        read(request).classes.any() or request.relations or request.exclusions
+    ):
         return [effort.detail._replace(detector=0)]
-    is_one = request.is_request and not request.every
-    return [effort.glance, effort.detail] if effort.glance and is_one else [effort.detail]
+    if (
+        effort.glances
+        and request.is_request
+        and not request.every
+        and _names_classes(request, read)
+    ):
+        return [effort.detail._replace(semantic=0), effort.detail]
+    return [effort.detail]
+
+
+def _names_classes(request: Request, read: QueryReader) -> bool:
+    """Whether the detector of fixed classes knows all the things that the request speaks of."""
+    query = read(request)
+    is_whole_class = request.is_person or query.name in (*read.encoder.labels, ANYTHING)
+    others = [each for relation in request.relations for each in relation.landmarks]
+    return (
+        query.is_class
+        and is_whole_class
+        and all(relation.kind not in ("has", "part") for relation in request.relations)
+        and all(_names_classes(each, read) for each in (*others, *request.exclusions))
+    )
 
 
 def look_closer(
@@ -61,7 +69,8 @@ def look_closer(
     """The whole photo at each detail, then tiles, then a close-up, until the answer is plain."""
     for detail in details:
         ranking = rank(Look(detail))
-        if _is_plain(ranking, request, threshold, SMALL_AREA / detail.semantic**2):
+        is_trusted = detail.semantic or _is_sure(ranking, effort)
+        if is_trusted and _is_plain(ranking, request, threshold):
             return ranking
     if not worth_tiling(photo):
         return ranking
@@ -75,10 +84,18 @@ def look_closer(
     return ranking
 
 
-def _is_plain(ranking: Ranking, request: Request, threshold: float, patch_area: float) -> bool:
+def _is_sure(ranking: Ranking, effort: Effort) -> bool:
+    """Whether the first box fits well, and leads by enough that no crop is called for."""
+    if not len(ranking.scores):
+        return False
+    first, *others = ranking.logits
+    return ranking.scores[0] >= SURE and all(first - each >= effort.close_call for each in others)
+
+
+def _is_plain(ranking: Ranking, request: Request, threshold: float) -> bool:
     """Whether a look showed enough. Beside a smallish instance may be smaller ones."""
     found = ranking.boxes[ranking.scores >= threshold]
     if not request.every:
         found = found[:1]
-    least = 5 * patch_area if request.every or request.places else patch_area
+    least = 5 * SMALL_AREA if request.every or request.places else SMALL_AREA
     return len(found) > 0 and area(found).min() > least

@@ -9,6 +9,7 @@ import numpy as np
 
 from groundling.backbones.encoder import Encoder
 from groundling.language import ANYTHING, PERSON, Attribute, Request, as_caption
+from groundling.language.common import NAMES
 
 # Cosines between two names in the detector's space.
 SYNONYM_RANGE = (0.72, 0.85)  # from unrelated to the same: puppy and dog have 0.75
@@ -57,7 +58,7 @@ class QueryReader:
         semantic = self.encoder.semantic_text([name])
         if not request.kind:  # with no words, the detector's logit is the box's objectness
             semantic = 0 * semantic
-        words = Embeddings(semantic, self._look([as_caption(name)], name in (ANYTHING, PERSON)))
+        words = Embeddings(semantic, self._name_look(name)[None])
         return Query(name, words, np.append(classes, np.float32(0)), attributes)
 
     def embed(self, texts: Sequence[str], are_fixed: bool = False) -> Embeddings:
@@ -87,6 +88,14 @@ class QueryReader:
         kind = PERSON if owner.is_person else owner.kind or ANYTHING
         return self.encoder.semantic_text([f"{kind} with {thing.kind or thing.subject}", kind])
 
+    def _name_look(self, name: str) -> np.ndarray:
+        """(E,). The commonest names are embedded once for a machine, and kept on disk."""
+        names = [*NAMES, *sorted(set(self.encoder.labels))]
+        if name not in names:
+            return self._look([as_caption(name)])[0]
+        looks = self.encoder.appearance_text(list(map(as_caption, names)), keep=True)
+        return looks[names.index(name)]
+
     def _look(self, texts: Sequence[str], are_fixed: bool = False) -> np.ndarray:
         """The program's own wordings are kept on disk, which spares the slower tower a pass."""
         if are_fixed:
@@ -98,6 +107,8 @@ class QueryReader:
         coloured = f"{attribute.values[0]} {request.kind}"
         if attribute.family != "colour" or request.is_person or coloured not in request.subject:
             return False
+        if request.kind in self.encoder.labels and " " not in request.kind:
+            return False  # a brown bear is a bear that is brown
         moved = np.subtract(*self._look([coloured, request.kind]))
         anything = [f"{attribute.values[0]} {ANYTHING}", ANYTHING]
         usual = np.subtract(*self._look(anything, are_fixed=True))

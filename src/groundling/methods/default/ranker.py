@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from groundling.backbones.encoder import Encoder
-from groundling.backbones.views import Detail
+from groundling.backbones.views import FULL, Detail
 from groundling.boxes import iou
 from groundling.errors import GroundlingError
 from groundling.language import PERSON, Request, find_phrases
@@ -14,9 +14,10 @@ from groundling.media.photos import Photo
 from groundling.methods.default import choice
 from groundling.methods.default.answer import Answerer
 from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.efforts import EFFORTS
 from groundling.methods.default.instances import SAME_THING_IOU
 from groundling.methods.default.learned import Learned, weight_shapes
-from groundling.methods.default.plan import EFFORTS, WHOLE_PHOTO, Look, details_for, look_closer
+from groundling.methods.default.plan import WHOLE_PHOTO, Look, details_for, look_closer
 from groundling.methods.default.query import QueryReader
 from groundling.methods.default.settings import Settings
 from groundling.methods.default.verdicts import Answer
@@ -45,7 +46,7 @@ class DefaultRanker:
         return find_phrases(caption)
 
     def prefetch(self, photos: Sequence[Photo], requests: Sequence[Request]) -> None:
-        for detail in {self._details(request)[0] for request in requests}:
+        for detail in {self.details(request)[0] for request in requests}:
             self.encoder.prefetch(photos, detail)
 
     def rank(
@@ -55,12 +56,18 @@ class DefaultRanker:
         earlier: dict[str, list[np.ndarray]] = {}  # the boxes of a caption's things, by kind
 
         def rank(request: Request, taken: list[np.ndarray], look: Look) -> Ranking:
+            if not len(answerer(look).candidates):  # a glance may see nothing at all
+                return Ranking(np.zeros((0, 4)), np.zeros(0), np.zeros((0, 4)))
             answer = answerer(look).answer(request)
             if taken:  # "a man and another man"
                 is_taken = (iou(answer.boxes, np.array(taken)) > SAME_THING_IOU).any(axis=1)
                 answer.cues["choice.fit"] -= TAKEN * is_taken
             return self._ranking(request, answer, answerer(look).candidates)
 
+        # The encoder remembers these, and a batch costs less than its texts one by one.
+        self.encoder.appearance_text(
+            [choice.wording(r) for r in requests if choice.points_at_some(r)]
+        )
         rankings = []
         shown: Iterable[Request] = requests
         if len(requests) > MANY_REQUESTS:
@@ -70,7 +77,7 @@ class DefaultRanker:
             kind = PERSON if request.is_person else request.kind
             boxes = earlier.setdefault(kind, []) if is_mention else []
             answer = partial(rank, request, boxes[-MAX_EARLIER:] if request.is_new else [])
-            details = self._details(request)
+            details = self.details(request)
             rankings.append(
                 look_closer(photo, request, self.threshold, self.effort, details, answer)
                 if given is None
@@ -88,11 +95,11 @@ class DefaultRanker:
         shapes = {name: array.shape for name, array in self.learned.arrays.items()}
         if (shapes or self.learned.rows) and shapes != expected:
             raise GroundlingError(f"The weights in {self.folder} do not fit its config.json.")
-        return Answerer(candidates, self.read, self.settings.weights, self.learned)
+        return Answerer(candidates, self.read, self.settings.weights, self.learned, self.effort)
 
-    def _details(self, request: Request) -> list[Detail]:
-        is_class = bool(self.read(request).classes.any())
-        return details_for(request, self.effort, is_class, is_taught=bool(self.learned.rows))
+    def details(self, request: Request) -> list[Detail]:
+        # What was learned of names was fitted to the features at full detail.
+        return [FULL] if self.learned.rows else details_for(request, self.read, self.effort)
 
     def _ranking(self, request: Request, answer: Answer, candidates: Candidates) -> Ranking:
         fit, weights = answer.fit, self.settings.weights

@@ -1,5 +1,8 @@
-"""What the basic colour words mean in a photo: each one's usual tones, in light and in shade."""
+"""The commonest words of requests, for which answering has something ready."""
 
+NAMES = "person object man woman guy girl boy kid lady child shirt jacket hat".split()  # noqa: SIM905
+
+# Each basic colour's usual tones in a photo, in light and in shade.
 SWATCHES = {
     "black": "#0a0a0a #282828 #14141e",
     "gray": "#5a5a5a #808080 #a0a0a5",
