@@ -155,7 +155,7 @@ def test_a_failed_conversion_names_a_way_out(tiny_backbones, monkeypatch):
 
 @on_x86
 def test_layers_that_are_kept_in_float_are_not_quantised(encoder):
-    model = conversion.convert(encoder.semantic.image_network, quantise=True, full_range=True)
+    model = conversion.convert(encoder.semantic.image_network, quantise=True, has_vnni=True)
     constants = [node for node in model.get_ops() if node.get_type_name() == "Constant"]
     bytes_ = [node for node in constants if node.get_element_type().bitwidth == 8]
     # The one layer has four attention projections and two in its MLP. The input and heads have 7.
