@@ -12,7 +12,14 @@ from groundling.cli import app
 
 REPOSITORY = Path(__file__).parent.parent
 # The other pages' examples need a clip, a server, a cluster or a dataset, and have their own tests.
-SELF_CONTAINED = ["README.md", "docs/find.md", "docs/train.md", "docs/api.md", "docs/label.md"]
+SELF_CONTAINED = [
+    "README.md",
+    "docs/find.md",
+    "docs/train.md",
+    "docs/api.md",
+    "docs/label.md",
+    "docs/masks.md",
+]
 
 
 def read_blocks(page):

@@ -20,7 +20,7 @@ OWL = {
 
 
 def make_tiny_backbones(folder, seed=0):
-    """Write the three models, and return them as the `backbones=` argument."""
+    """Write the models, and return them as the `backbones=` argument."""
     torch.manual_seed(seed)
     siglip = hf.SiglipConfig(
         text_config={**TOWER, **TEXT, "max_position_embeddings": 32},
@@ -44,7 +44,24 @@ def make_tiny_backbones(folder, seed=0):
         "siglip": hf.SiglipModel(siglip),
     }
     calm_heads(built["owl"])
+    built["sam"] = _sam()
     return {role: save_backbone(model, folder / role) for role, model in built.items()}
+
+
+def _sam():
+    trunk = {"hidden_size": 4, "embed_dim_per_stage": [4, 8, 16, 32], "blocks_per_stage": [1] * 4}
+    trunk |= {"num_attention_heads_per_stage": [1] * 4, "global_attention_blocks": []}
+    vision = {"backbone_channel_list": [32, 16, 8, 4], "fpn_hidden_size": 16}
+    decoder = {"hidden_size": 16, "mlp_dim": 16, "num_attention_heads": 1, "iou_head_hidden_dim": 8}
+    config = hf.Sam2Config(
+        vision_config=hf.Sam2VisionConfig(backbone_config=hf.Sam2HieraDetConfig(**trunk), **vision),
+        prompt_encoder_config={"hidden_size": 16, "mask_input_channels": 4},
+        mask_decoder_config=decoder,
+    )
+    model = hf.Sam2Model(config)
+    for parameter in model.parameters():  # as initialised, its masks would hardly heed a prompt
+        torch.nn.init.normal_(parameter, std=0.3)
+    return model
 
 
 def calm_heads(owl):

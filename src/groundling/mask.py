@@ -1,5 +1,6 @@
 """A mask, kept as COCO's run lengths: a few kilobytes, however large the photo is."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -36,10 +37,20 @@ class Mask:
     @classmethod
     def from_polygons(cls, polygons: Sequence[Sequence[float]], size: tuple[int, int]) -> "Mask":
         """Flat x, y outlines, filled as COCO fills them, in a photo of (H, W) `size`."""
-        outlines = [list(polygon) for polygon in polygons if len(polygon) >= 6]
+        far = 2 * max(size)  # filling takes memory by an outline's length, even outside the photo
+        outlines = [np.clip(each, -far, far).tolist() for each in polygons if len(each) >= 6]
         if not outlines:
             return cls.from_array(np.zeros((0, 0), bool), size=size)
         return cls._of(coco.merge(coco.frPyObjects(outlines, *size)))
+
+    @classmethod
+    def checked(cls, size: tuple[int, int], counts: object) -> "Mask | None":
+        """From a file, which may be damaged. pycocotools itself checks nothing."""
+        if not isinstance(counts, str) or not re.fullmatch("([P-o]{0,6}[0-O])+", counts):
+            return None
+        mask = cls(size, counts)
+        runs = mask.runs
+        return mask if runs.min() >= 0 and runs.sum() == size[0] * size[1] > runs[0] else None
 
     @classmethod
     def _of(cls, rle: dict[str, Any]) -> "Mask":
@@ -66,21 +77,21 @@ class Mask:
         """(H, W) bool, or just the part in `box`, which costs less. `box` lies inside the photo."""
         height, width = self.size
         x1, y1, x2, y2 = box or (0, 0, width, height)
-        ends = np.cumsum(_runs(self.counts)).clip(x1 * height, x2 * height)
+        ends = np.cumsum(self.runs).clip(x1 * height, x2 * height)
         columns = np.repeat(np.arange(len(ends)) % 2 == 1, np.diff(ends, prepend=x1 * height))
         return np.ascontiguousarray(columns.reshape(x2 - x1, height)[:, y1:y2].T)
 
-
-def _runs(counts: str) -> np.ndarray:
-    """Unpack COCO's string. pycocotools does that only on its way to a whole photo's pixels."""
-    digits = np.frombuffer(counts.encode(), np.uint8).astype(np.int64) - 48
-    # A number is five bits a character, lowest first. Bit 32 says that it goes on, and bit 16 of
-    # its last character is its sign.
-    is_last = digits < 32
-    starts = np.flatnonzero(np.r_[True, is_last[:-1]])
-    place = np.arange(len(digits)) - np.repeat(starts, np.diff(starts, append=len(digits)))
-    digits = (digits & 31) - 32 * (is_last & (digits >= 16))
-    runs = np.add.reduceat(digits << 5 * place, starts)
-    # From the fourth on, each is stored as its difference from the one two before.
-    runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
-    return runs
+    @property
+    def runs(self) -> np.ndarray:
+        """The lengths of the runs, outside first. pycocotools does not give them out."""
+        digits = np.frombuffer(self.counts.encode(), np.uint8).astype(np.int64) - 48
+        # A number is five bits a character, lowest first. Bit 32 says that it goes on, and bit 16
+        # of its last character is its sign.
+        is_last = digits < 32
+        starts = np.flatnonzero(np.r_[True, is_last[:-1]])
+        place = np.arange(len(digits)) - np.repeat(starts, np.diff(starts, append=len(digits)))
+        digits = (digits & 31) - 32 * (is_last & (digits >= 16))
+        runs = np.add.reduceat(digits << 5 * place, starts)
+        # From the fourth on, each is stored as its difference from the one two before.
+        runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
+        return runs

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ from groundling.media.photos import Photo, PhotoLike, open_photo
 from groundling.methods import make_ranker
 from groundling.methods.ranking import Ranking, check_threshold
 from groundling.progress import say
+from groundling.segmentation import Segmenter
 from groundling.storage import StoredModel, read_model
 from groundling.streams import batched
 
@@ -41,9 +43,9 @@ def load(
     """Load the shipped model, a model folder or a hub id.
 
     `effort="best"` takes several times as long, for more accuracy. `backbones` swaps frozen models
-    by role ("owl", "detr", "siglip") for a hub id or a folder; {"detr": None} turns that one off.
-    `runtime` overrides the automatic choice. `cache_features` keeps each photo's features on disk,
-    as training does.
+    by role ("owl", "detr", "siglip", "sam") for a hub id or a folder; {"detr": None} turns that one
+    off. `runtime` overrides the automatic choice. `cache_features` keeps each photo's features on
+    disk, as training does.
     """
     stored = read_model(model, backbones)
     cache = FeatureCache() if cache_features else None
@@ -62,6 +64,11 @@ class Model:
         """The default score below which a request gets no match."""
         return self.ranker.threshold
 
+    @cached_property
+    def segmenter(self) -> Segmenter:
+        """Gives any box its mask."""
+        return Segmenter(self.encoder)
+
     def find(
         self,
         photo: PhotoLike | Photo,
@@ -71,13 +78,14 @@ class Model:
         candidates: ArrayLike | None = None,
         top_k: int | None = None,
         explain: bool = False,
+        masks: bool = False,
     ) -> Matches:
         """The matches for `text`, best first, or [] when it is not there.
 
         A singular expression gives its one referent, a plural or a bare class name every instance
         that fits, and a list each of its things in turn.
         `threshold=0` turns "not here" off. `candidates` are xyxy pixel boxes to choose
-        among, and `top_k` asks for that many ranked alternatives.
+        among, and `top_k` asks for that many ranked alternatives. `masks` gives each its mask.
         """
         found = self.locate(
             photo,
@@ -86,6 +94,7 @@ class Model:
             candidates=candidates,
             top_k=top_k,
             explain=explain,
+            masks=masks,
         )
         joined = Matches.joined(found)
         return Matches(_without_spans(joined), _without_spans(joined.misses))
@@ -129,11 +138,12 @@ class Model:
         threshold: float | None = None,
         spans: Sequence[Span] | None = None,
         explain: bool = False,
+        masks: bool = False,
     ) -> Matches:
         """The matches for each noun phrase of `caption`, or for `spans`, best first within each."""
         phrases = self.ranker.phrases(caption) if spans is None else phrases_at(caption, spans)
         check_english(caption)
-        found = self.locate(photo, phrases, threshold=threshold, explain=explain)
+        found = self.locate(photo, phrases, threshold=threshold, explain=explain, masks=masks)
         return Matches.joined(found)
 
     def track(
@@ -143,12 +153,15 @@ class Model:
         *,
         threshold: float | None = None,
         fps: float = 30.0,
+        masks: bool = False,
     ) -> Iterator[Match]:
         """Boxes on `text` over time, in a file or in live frames that come `fps` a second."""
-        from groundling.tracking import track_clip
+        from groundling.clip_masks import track_with_masks
+        from groundling.tracking import track_texts
 
         def follow(source: Any) -> Iterator[Match]:
-            return track_clip(self, source, text, threshold=threshold, fps=fps)
+            track = track_with_masks if masks else track_texts
+            return track(self, source, [text], threshold=threshold, fps=fps)
 
         def follow_download(address: str) -> Iterator[Match]:
             with local_clip(address) as path:
@@ -165,16 +178,20 @@ class Model:
         candidates: ArrayLike | None = None,
         top_k: int | None = None,
         explain: bool = False,
+        masks: bool = False,
     ) -> list[Matches]:
         """A list of matches for each of one text's parsed phrases."""
         check_threshold(threshold)
         if top_k is not None and not (isinstance(top_k, int | np.integer) and top_k >= 1):
             raise GroundlingError(f"top_k must be a whole number, at least 1, not {top_k!r}.")
         photo = open_photo(photo)
-        return [
+        found = [
             choose_matches(phrase, ranking, threshold, self.threshold, top_k, explain)
             for phrase, ranking in zip(phrases, self.rank(photo, phrases, candidates), strict=True)
         ]
+        if masks:
+            return [Matches(self.segmenter.add_masks(photo, each), each.misses) for each in found]
+        return found
 
     def rank(
         self, photo: Photo, phrases: Sequence[Request], candidates: ArrayLike | None = None

@@ -41,7 +41,7 @@ def export(pictures, name, folder):
         Image.new("RGB", (each.width, each.height)).save(path)
     for path, text in format.files(lambda: iter(pictures), CLASSES):
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        (folder / path).write_text("".join(text), encoding="utf-8")
+        (folder / path).write_bytes(text if isinstance(text, bytes) else "".join(text).encode())
     return folder / format.main
 
 

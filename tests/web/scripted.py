@@ -36,7 +36,7 @@ class SquareFinder:
         self.frames_seen, self.may_go_on = 0, threading.Event()
         self.may_go_on.set()
 
-    def track(self, frames, text, threshold):
+    def track(self, frames, text, threshold, masks=False):
         for frame in frames:
             self.may_go_on.wait()
             self.frames_seen += 1

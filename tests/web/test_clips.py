@@ -67,7 +67,7 @@ def test_no_upload_outlives_its_request(serving, tiny_model, temporary, sliding_
 
 def test_a_clip_that_breaks_off_ends_with_an_error_line(serving, sliding_square):
     class Breaking(SquareFinder):
-        def track(self, frames, text, threshold):
+        def track(self, frames, text, threshold, masks=False):
             yield next(super().track(frames, text, threshold))
             raise GroundlingError("It is damaged.")
 
@@ -151,7 +151,7 @@ def open_clip(page, client, content, name="square.mp4"):
 
 def test_a_search_for_something_absent_shows_its_progress(page, serving, sliding_square):
     class FindsNothing(SquareFinder):
-        def track(self, frames, text, threshold):
+        def track(self, frames, text, threshold, masks=False):
             for frame in frames:
                 if frame.index == 15:
                     self.may_go_on.wait()

@@ -148,7 +148,7 @@ def _content_hash(folder: Path) -> str:
 
 @dataclass(frozen=True)
 class Backbones:
-    """The three frozen models. The default revisions are those that the shipped weights saw."""
+    """The frozen models. The default revisions are those that the shipped weights saw."""
 
     owl: Checkpoint = Checkpoint(
         "google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72"
@@ -159,16 +159,21 @@ class Backbones:
     siglip: Checkpoint = Checkpoint(
         "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
     )
+    sam: Checkpoint = Checkpoint(  # only for masks: nothing is learned on it
+        "facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5"
+    )
 
     def pinned(self) -> "Backbones":
-        return Backbones(self.owl.pinned(), self.detr and self.detr.pinned(), self.siglip.pinned())
+        return replace(self, **{role: each.pinned() for role, each in vars(self).items() if each})
 
     def replaced(self, names: BackboneNames) -> "Backbones":
         """Swap backbones by role, as in {"siglip": "some/folder"}. {"detr": None} turns it off."""
         changes: dict[str, Any] = {}
         for role, name in names.items():
             if role not in [field.name for field in fields(self)]:
-                raise GroundlingError(f"There is no backbone '{role}': use owl, detr or siglip.")
+                raise GroundlingError(
+                    f"There is no backbone '{role}': use owl, detr, siglip or sam."
+                )
             current = getattr(self, role)
             if name is None:
                 if role != "detr":

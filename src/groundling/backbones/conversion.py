@@ -30,8 +30,10 @@ def convert(network: Network, quantise: bool, has_vnni: bool) -> ov.Model:
     assert isinstance(network, ImageNetwork)
     views = _calibration_views(network)
     # Smaller than the largest input, which the exporter could take for the only one.
-    example = views[0][:, ::2, ::2].repeat(2, axis=0)
-    model, program = _export(network, [example], [(-1, -1, -1, 3)])
+    example, shape = views[0][:, ::2, ::2].repeat(2, axis=0), (-1, -1, -1, 3)
+    if network.is_square:
+        example, shape = views[0], views[0].shape
+    model, program = _export(network, [example], [shape])
     if not quantise:
         return model
     model = _quantise(model, network, _nodes_in(program, network.kept_in_float), views, has_vnni)
@@ -70,12 +72,13 @@ def _calibration_views(network: ImageNetwork) -> list[np.ndarray]:
     They only set the ranges of 8-bit activations. Nothing is learned from them.
     """
     views, width = [], network.usual_width
+    short = width if network.is_square else width * 3 // 4
     for index, path in enumerate(sample_photos.PHOTOS):
         with Image.open(path) as photo:
-            views.append(photo.resize((width, width * 3 // 4)))
+            views.append(photo.resize((width, short)))
             if index % 3 == 0:
                 middle = np.array([0.3, 0.3, 0.7, 0.7]) * (photo.size * 2)
-                views.append(photo.resize((width * 3 // 4, width), box=tuple(middle)))
+                views.append(photo.resize((short, width), box=tuple(middle)))
     return [np.array(network.pad(view) if network.pad else view)[None] for view in views]
 
 

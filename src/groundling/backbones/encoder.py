@@ -8,6 +8,7 @@ import numpy as np
 
 from groundling.backbones.cache import Arrays, FeatureCache, VocabularyCache, digest
 from groundling.backbones.checkpoints import Backbones
+from groundling.backbones.mask_source import MaskSource
 from groundling.backbones.memory import KeyedLocks, Memory
 from groundling.backbones.regions import Regions
 from groundling.backbones.runtime import Runtime
@@ -62,6 +63,11 @@ class Encoder:
     def appearance(self) -> CropSource:
         """The image-text model, behind `Regions.appearance` and crops."""
         return self._source("siglip")
+
+    @property
+    def masker(self) -> MaskSource:
+        """The mask model. No region depends on it, so it is not among `sources`."""
+        return self._source("sam")
 
     @property
     def sources(self) -> list[Source]:

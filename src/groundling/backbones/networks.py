@@ -30,6 +30,7 @@ class ImageNetwork(Network):
     kept_in_float: tuple[str, ...]  # submodules that cost little and lose much in 8 bits
     is_transformer: bool = True
     pad: Callable[[Image.Image], Image.Image] | None = None  # if its inputs come padded
+    is_square: bool = False  # whether every input is `usual_width` on both sides
 
 
 @dataclass(frozen=True)

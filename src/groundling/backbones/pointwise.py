@@ -37,12 +37,12 @@ def _rewrite(model: ov.Model, weights_type: str, convolve: Convolve) -> ov.Model
         if _is_linear(node) and others[0].get_type_name() == weights_type:
             result = convolve(tokens or _transposed(source), others[0])
         elif tokens and node.get_type_name() in ELEMENTWISE and all(map(_is_constant, others)):
-            node.set_arguments([tokens, *map(_as_column, others)])
+            node.set_arguments([tokens, *(_as_column(each, _rank(tokens)) for each in others)])
             node.validate_and_infer_types()
             result = node
         else:
             continue
-        restored = _transposed(result)
+        restored = _transposed(result, back=True)
         channels_first[restored.name] = result
         for user in users:
             user.replace_source_output(restored.output(0))
@@ -51,8 +51,9 @@ def _rewrite(model: ov.Model, weights_type: str, convolve: Convolve) -> ov.Model
 
 
 def _convolve(tokens: ov.Node, weights: ov.Node) -> ov.Node:
-    kernel = ops.reshape(weights, [*weights.get_output_shape(0), 1], False)
-    return ops.convolution(tokens, kernel, [1], [0], [0], [1])
+    ones = [1] * (_rank(tokens) - 2)  # tokens may also lie on a grid, as (B, C, H, W)
+    kernel = ops.reshape(weights, [*weights.get_output_shape(0), *ones], False)
+    return ops.convolution(tokens, kernel, ones, [0] * len(ones), [0] * len(ones), ones)
 
 
 def _quantise_and_convolve(tokens: ov.Node, weights: ov.Node) -> ov.Node:
@@ -70,7 +71,7 @@ def _is_linear(node: ov.Node) -> bool:
     return (
         node.get_type_name() == "MatMul"
         and node.get_attributes() == {"transpose_a": False, "transpose_b": True}
-        and [len(each.get_partial_shape()) for each in node.inputs()] == [3, 2]
+        and [len(each.get_partial_shape()) for each in node.inputs()] in ([3, 2], [4, 2])
     )
 
 
@@ -78,11 +79,16 @@ def _is_constant(node: ov.Node) -> bool:
     return node.get_type_name() == "Constant"
 
 
-def _as_column(constant: ov.Node) -> ov.Node:
+def _as_column(constant: ov.Node, rank: int) -> ov.Node:
     """One value, or one for each channel."""
     values = constant.get_data()
-    return ops.constant(values.reshape(1, -1, 1) if values.size > 1 else values)
+    return ops.constant(values.reshape(1, -1, *[1] * (rank - 2)) if values.size > 1 else values)
 
 
-def _transposed(tokens: ov.Node) -> ov.Node:
-    return ops.transpose(tokens, np.array([0, 2, 1]))
+def _transposed(tokens: ov.Node, back: bool = False) -> ov.Node:
+    """With the last axis second, or back again."""
+    return ops.transpose(tokens, np.r_[0, np.roll(range(1, _rank(tokens)), -1 if back else 1)])
+
+
+def _rank(node: ov.Node) -> int:
+    return len(node.get_output_partial_shape(0))

@@ -11,6 +11,7 @@ from groundling.cli import options
 
 def prepare(
     model: options.ModelName = None,
+    masks: Annotated[bool, typer.Option(help="Prepare the mask model too.")] = True,
     backbone: options.Backbone = None,
     detr: options.Detr = True,
     runtime: options.Runtime = None,
@@ -22,11 +23,12 @@ def prepare(
 
     names = options.backbone_names(backbone, detr)
     loaded = groundling.load(model, backbones=names, runtime=runtime)
-    encoder = loaded.encoder
-    encoder.prepare()
+    loaded.encoder.prepare()
     loaded.find(sample_photos.PHOTOS[0], "the red cup")  # which embeds the commonest words
+    if masks:
+        loaded.segmenter.prepare()
     speech.prepare()
-    say(f"Ready to run offline, on {encoder.runtime.precision}.")
+    say(f"Ready to run offline, on {loaded.encoder.runtime.precision}.")
 
 
 def cache(

@@ -33,6 +33,7 @@ def label(
         float | None,
         typer.Option(help="Keep every box with this score or more, in place of the default rule."),
     ] = None,
+    masks: Annotated[bool | None, typer.Option(help="Give every box a mask.")] = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help='A Ray cluster\'s address, or "local".')
     ] = None,
@@ -59,6 +60,7 @@ def label(
         format=format,
         classes=classes or None,
         threshold=threshold,
+        masks=masks,
         ray=ray,
         split=split,
         text_column=text_column,

@@ -16,7 +16,7 @@ ModelName = Annotated[
 ]
 Backbone = Annotated[
     list[str] | None,
-    typer.Option(metavar="ROLE=NAME", help="Swap owl, detr or siglip for a hub id or a folder."),
+    typer.Option(metavar="ROLE=NAME", help="Swap owl, detr, siglip or sam for a hub id or folder."),
 ]
 Detr = Annotated[bool, typer.Option(help="Use the detr backbone for extra candidates.")]
 Runtime = Annotated[
@@ -29,6 +29,7 @@ Threshold = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Explain = Annotated[bool, typer.Option("--explain", help="Show why each box was chosen.")]
+Masks = Annotated[bool, typer.Option("--masks", help="Give each match a mask.")]
 Draw = Annotated[
     Path | None,
     typer.Option(

@@ -42,6 +42,7 @@ class Figures:
     mean_candidates: float | None
     recall_at: Recalls | None
     classes: dict[str, ClassFigures]
+    mask_iou: float | None = None  # the mean, over the trials whose truth has outlines
 
 
 def summarise(
@@ -67,6 +68,7 @@ def summarise(
     counts = [trial.candidates for trial in trials if trial.candidates is not None]
     # A missing file that counts as a miss has no candidates to speak of, and nor has a track.
     reachable = [trial.reachable for trial in trials if trial.candidates is not None]
+    masks = [trial.mask_overlap for trial in trials if trial.mask_overlap is not None]
     return Figures(
         trials=len(trials),
         images=len({trial.image for trial in trials}),
@@ -79,6 +81,7 @@ def summarise(
         mean_candidates=fmean(counts) if counts else None,
         recall_at=_recalls(trials) if with_recalls else None,
         classes=classes,
+        mask_iou=fmean(masks) if masks else None,
     )
 
 

@@ -62,6 +62,7 @@ class Outcome:
     candidates: int | None  # how many there were, where that is known
     reachable: bool  # whether any candidate was right
     whole: WholeAnswer | None = None  # where whole answers are scored
+    mask_overlap: float | None = None  # the top mask's IoU with the nearest true one
 
     @property
     def hit(self) -> bool:

@@ -67,6 +67,7 @@ def _prediction(outcome: Outcome) -> dict[str, Any]:
         "scores": [round(score, 6) for score in outcome.scores.tolist()],
         "truth": target.boxes.tolist(),
         "iou": round(outcome.overlap, 6) if has_truth else None,
+        "mask_iou": outcome.mask_overlap and round(outcome.mask_overlap, 6),
         "hit": outcome.hit if has_truth else None,
     }
     if whole := outcome.whole:

@@ -115,6 +115,7 @@ class Report:
                 f"Accuracy, macro{official['macro']}": _percent(f.macro),
                 "  95% interval ": _interval(f.macro_interval),
                 "mAP at IoU 0.5": _percent(f.mean_ap),
+                "Mean mask IoU": _percent(f.mask_iou),
                 "Candidate recall": _percent(f.candidate_recall),
                 "Candidates a trial": f"{f.mean_candidates:.1f}" if f.mean_candidates else "",
             }

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import asdict, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from groundling.datasets.truth import Benchmark, read_benchmark, true_candidates
 from groundling.errors import GroundlingError
 from groundling.evaluation.asking import Asker
 from groundling.evaluation.detection import classes_are_queries
+from groundling.evaluation.masks import judge_mask
 from groundling.evaluation.outcomes import Rank, as_trials
 from groundling.evaluation.outputs import (
     SUBMISSION_NAMES,
@@ -43,6 +45,7 @@ def evaluate(
     submission: str | PathLike | None = None,
     mean_ap: bool = True,
     whole_answers: bool | None = None,
+    masks: bool = True,
     text_column: str | None = None,
     file_column: str | None = None,
     backbones: Mapping[str, str | PathLike | None] | None = None,
@@ -55,6 +58,7 @@ def evaluate(
     time that mAP takes on a detection set. `features` is a folder of precomputed proposals and
     features, for a model that learned from such. `whole_answers` says whether to score all the
     matches at the default threshold too; left out, they are where the truth lists all that fits.
+    `masks=False` saves the time that masks take, where the truth has `polygons`.
     """
     if candidates not in ("detected", "truth"):
         raise GroundlingError(f"The candidates are 'detected' or 'truth', not {candidates!r}.")
@@ -96,6 +100,7 @@ def evaluate(
         rank,
         prefetch=asker.prefetch if features is None else None,
         find=asker.find if whole_answers else None,
+        judge_mask=partial(judge_mask, model) if masks and features is None else None,
         candidates=candidates,
         mean_ap=mean_ap and classes_are_queries(benchmark),
     )

@@ -32,6 +32,7 @@ def score(
     *,
     find: Find | None = None,
     prefetch: Callable[[list[Case]], None] | None = None,
+    judge_mask: Callable[[Outcome], Outcome] | None = None,
     candidates: str = "detected",
     mean_ap: bool = False,
     resamples: int = RESAMPLES,
@@ -62,7 +63,7 @@ def score(
                 judged = list(judge(case, rank(case), rule))
                 if find:
                     judged = [judge_whole(*pair) for pair in zip(judged, find(case), strict=True)]
-                outcomes += judged
+                outcomes += list(map(judge_mask, judged)) if judge_mask else judged
                 answered.append(case)
             except UnreadableCase as error:
                 unanswered.append(case)

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 from anyascii import anyascii
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from groundling.boxes import Box
 from groundling.errors import GroundlingError
 from groundling.export.layout import place_label
 from groundling.export.signature import signed_exif
 from groundling.files import atomic
+from groundling.mask import Mask
 from groundling.match import CUES, Match
 from groundling.media.photos import Photo, PhotoLike, open_photo
 
@@ -27,6 +28,7 @@ COLOURS = (
     *("#00ff00", "#aa66ff", "#ff3388", "#2288ff", "#bb77aa", "#559944", "#dd55cc", "#ee00ff"),
 )
 MISS_COLOUR = "#d0d0d0"
+MASK_OPACITY = 0.45
 MAX_LABEL_LENGTH = 60
 MAX_CUES = 3
 MAX_COVERED = 0.35  # the share of a picture that explanations may hide
@@ -46,7 +48,7 @@ def draw(
     colours: dict[str, str] | None = None,
     max_side: int | None = None,
 ) -> Image.Image:
-    """A copy of the photo with a labelled box on each match, and its explanation if it has one.
+    """A copy of the photo with each match's labelled box, and its mask and explanation if any.
 
     `misses`, from `Model.why_not`, are drawn in grey with the conditions that they fail.
     """
@@ -57,6 +59,9 @@ def draw(
     pen = _Pen(picture, zoom=picture.width / photo.size[0])
     colours = colours or colours_by_text(matches)
     marks = _marks(matches, misses, colours)
+    masks = [(match.rle, colours[match.text]) for match in matches if match.rle]
+    for mask, colour in sorted(masks, key=lambda pair: -pair[0].area):  # the small ones on top
+        pen.mask(mask, colour)
     for mark in reversed(marks):
         pen.box(mark)
     pen.labels(marks)
@@ -139,12 +144,22 @@ class _Pen:
     """Draws on a picture that is `zoom` times the size of the photo that boxes refer to."""
 
     def __init__(self, picture: Image.Image, zoom: float) -> None:
-        self.size, self.zoom = picture.size, zoom
+        self.picture, self.size, self.zoom = picture, picture.size, zoom
         self.canvas = ImageDraw.Draw(picture)
         # A panorama's short side must hold some lines too.
         scale = min(max(picture.size), 2 * min(picture.size))
         self.stroke = max(2, round(scale / 300))
         self.font = ImageFont.load_default(max(11, scale // 50))
+
+    def mask(self, mask: Mask, colour: str) -> None:
+        """A tint with a solid rim, which shows even on a thing of the same colour."""
+        x1, y1, x2, y2 = self._zoomed(mask.box)
+        if x1 < x2 and y1 < y2:
+            inside = Image.fromarray(mask.array(mask.box)).convert("L").resize((x2 - x1, y2 - y1))
+            rim = self.stroke // 2
+            core = ImageOps.crop(ImageOps.expand(inside, rim).filter(ImageFilter.BoxBlur(rim)), rim)
+            opacity = core.point([255] * 255 + [round(255 * MASK_OPACITY)])
+            self.picture.paste(colour, (x1, y1, x2, y2), ImageChops.multiply(inside, opacity))
 
     def box(self, mark: _Mark) -> None:
         """With a dark edge, which keeps a yellow box visible on a yellow taxi."""

@@ -4,20 +4,22 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from itertools import count, islice, product
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 from urllib.parse import quote
 from xml.etree import ElementTree
 
+import numpy as np
 import yaml
 
 from groundling.boxes import Box
 from groundling.errors import GroundlingError
+from groundling.export.masks import as_brush, as_index_png, as_polygon
 from groundling.export.pictures import Label, Picture, inside
 
 Pictures = Callable[[], Iterator[Picture]]  # starts a new pass over them
-File = tuple[str, Iterable[str]]  # a path in the export, and its text in pieces
+File = tuple[str, Iterable[str] | bytes]  # a path in the export, and its text in pieces or bytes
 Names = Sequence[str | None]  # the classes by id, with None for an id that is no longer used
 
 SPLITS = ("train", "val", "test")
@@ -43,7 +45,8 @@ def coco(pictures: Pictures, classes: Names) -> Iterator[File]:
             "image_id": picture.id,
             "category_id": ids[label.name],
             "bbox": [x1, y1, x2 - x1, y2 - y1],
-            "area": (x2 - x1) * (y2 - y1),
+            "area": label.mask.area if label.mask else (x2 - x1) * (y2 - y1),
+            **({"segmentation": label.mask.as_dict()} if label.mask else {}),
             "iscrowd": 0,
             "score": label.score,
         }
@@ -77,10 +80,17 @@ def yolo(pictures: Pictures, classes: Names) -> Iterator[File]:
 
 
 def yolo_lines(picture: Picture, ids: Mapping[str, int]) -> list[str]:
-    return [
-        f"{ids[label.name]} {_yolo_box(box, picture.width, picture.height)}\n"
-        for label, box in _boxes(picture)
-    ]
+    def place(label: Label, box: Box) -> str:
+        if not picture.has_masks:
+            return _yolo_box(box, picture.width, picture.height)
+        # A trainer cannot read boxes among outlines, so a box with no mask is its own outline.
+        points = (
+            as_polygon(label.mask) if label.mask else np.take(box, [[0, 1], [2, 1], [2, 3], [0, 3]])
+        )
+        shares = points / (picture.width, picture.height)
+        return " ".join(f"{share:.6f}" for share in shares.flat)
+
+    return [f"{ids[label.name]} {place(label, box)}\n" for label, box in _boxes(picture)]
 
 
 def is_yolo_labels(path: str) -> bool:
@@ -89,11 +99,16 @@ def is_yolo_labels(path: str) -> bool:
 
 def voc(pictures: Pictures, classes: Names) -> Iterator[File]:
     stems: dict[str, list[str]] = {split: [] for split in SPLITS}
+    ids, tasks = {name: number for number, name in enumerate(classes, 1)}, {"Main"}
     for picture in pictures():
         root = ElementTree.Element("annotation")
         _add(root, folder="JPEGImages", filename=f"{picture.stem}.jpg")
         size = ElementTree.SubElement(root, "size")
         _add(size, width=picture.width, height=picture.height, depth=3)
+        if picture.has_masks:
+            tasks.add("Segmentation")
+            _add(root, segmented=1)
+            yield from _voc_masks(picture, ids)
         for label, box in _boxes(picture):
             thing = ElementTree.SubElement(root, "object")
             _add(thing, name=label.name, pose="Unspecified", truncated=0, difficult=0)
@@ -104,25 +119,45 @@ def voc(pictures: Pictures, classes: Names) -> Iterator[File]:
             )
         yield f"Annotations/{picture.stem}.xml", [_xml(root)]
         stems[picture.split].append(f"{picture.stem}\n")
-    for split, listed in stems.items():
+    stems["trainval"] = stems["train"] + stems["val"]
+    for task, (split, listed) in product(sorted(tasks), stems.items()):
         if listed or split != "test":
-            yield f"ImageSets/Main/{split}.txt", listed
-    yield "ImageSets/Main/trainval.txt", stems["train"] + stems["val"]
+            yield f"ImageSets/{task}/{split}.txt", listed
+    if "Segmentation" in tasks:  # the names of the indices in SegmentationClass, from 0
+        names = (name or f"unused-{number}" for number, name in enumerate(classes))
+        yield "ImageSets/Segmentation/classes.txt", (f"{x}\n" for x in ("background", *names))
+
+
+def _voc_masks(picture: Picture, ids: Mapping[str | None, int]) -> Iterator[File]:
+    """Objects count from 1, in the order of the picture's XML file."""
+    masks = {number: x.mask for number, x in enumerate(picture.labels, 1) if x.mask}
+    classes = [ids[label.name] for label in picture.labels if label.mask]
+    for folder, indices in ("SegmentationObject", [*masks]), ("SegmentationClass", classes):
+        png = as_index_png([*masks.values()], indices, (picture.height, picture.width))
+        yield f"{folder}/{picture.stem}.png", png
 
 
 def label_studio(pictures: Pictures, classes: Names) -> Iterator[File]:
     yield "label-studio.json", _json_array(map(_label_studio_task, pictures()))
     view = ElementTree.Element("View")
     ElementTree.SubElement(view, "Image", name="image", value="$image")
-    labels = ElementTree.SubElement(view, "RectangleLabels", name="label", toName="image")
-    for name in filter(None, classes):
-        ElementTree.SubElement(labels, "Label", value=name)
+    tools = {"label": "RectangleLabels"}
+    if any(picture.has_masks for picture in islice(pictures(), 1)):
+        tools["mask"] = "BrushLabels"
+    for tool, tag in tools.items():
+        labels = ElementTree.SubElement(view, tag, name=tool, toName="image")
+        for name in filter(None, classes):
+            ElementTree.SubElement(labels, "Label", value=name)
     yield "label-studio.xml", [_xml(view)]
 
 
 def json_lines(pictures: Pictures, classes: Names) -> Iterator[File]:
     def line(picture: Picture) -> str:
-        objects = [{"class": x.name, "box": box, "score": x.score} for x, box in _boxes(picture)]
+        objects = [
+            {"class": label.name, "box": box, "score": label.score}
+            | ({"mask": label.mask.as_dict()} if label.mask else {})
+            for label, box in _boxes(picture)
+        ]
         about = {"file_name": _in_images(picture), **_about(picture)}
         return json.dumps({**about, "captions": picture.captions, "objects": objects}) + "\n"
 
@@ -151,6 +186,13 @@ def _label_studio_task(picture: Picture) -> dict[str, Any]:
             },
         }
         for number, (label, (x1, y1, x2, y2)) in enumerate(_boxes(picture), 1)
+    ]
+    results += [
+        result
+        | {"id": f"mask{number}", "type": "brushlabels", "from_name": "mask"}
+        | {"value": {"format": "rle", "rle": as_brush(label.mask), "brushlabels": [label.name]}}
+        for number, (result, label) in enumerate(zip(results, picture.labels, strict=True), 1)
+        if label.mask
     ]
     image = f"/data/local-files/?d={quote(_in_images(picture))}"
     return {
@@ -208,7 +250,10 @@ FORMATS = {
     "coco": Format("annotations.json", ("images",), _in_images, coco),
     "yolo": Format("data.yaml", SPLITS, lambda p: f"{p.split}/images/{_flat_name(p)}", yolo),
     "voc": Format(
-        "Annotations", ("ImageSets", "JPEGImages"), lambda p: f"JPEGImages/{p.stem}.jpg", voc
+        "Annotations",
+        ("ImageSets", "JPEGImages", "SegmentationClass", "SegmentationObject"),
+        lambda p: f"JPEGImages/{p.stem}.jpg",
+        voc,
     ),
     "label-studio": Format(
         "label-studio.json", ("label-studio.xml", "images"), _in_images, label_studio

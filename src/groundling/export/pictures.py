@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 
 from groundling.boxes import Box
 from groundling.errors import GroundlingError
+from groundling.mask import Mask
 from groundling.media.photos import Photo, open_photo
 
 KEPT_SUFFIXES = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}  # what every tool reads
@@ -31,6 +32,7 @@ class Label:
     box: Box  # x1, y1, x2, y2 in pixels of the picture as displayed
     score: float
     runners_up: tuple[Alternative, ...] = ()  # those that overlap it first
+    mask: Mask | None = None
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Label":
@@ -63,6 +65,7 @@ class Picture:
     position: int = 0  # in the order of review, from 0
     is_done: bool = False  # a person accepted it as complete
     doubt: float = 0.0  # the model's, summed over the classes; a stored run does not give it
+    has_masks: bool = False  # its run keeps masks, even if this picture has no label
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Picture":

@@ -115,10 +115,7 @@ class Editor(Action):
     def _set(self, row: sqlite3.Row, verdict: str, kind: int = 0, place: str = "") -> None:
         """With no class id and place, the box is as the model suggested it."""
         kind, place = kind or row["first_class"], place or row["first_box"]
-        mask = row["mask"] if place == row["box"] else None
-        self.put(
-            "boxes", row["id"], {"verdict": verdict, "class": kind, "box": place, "mask": mask}
-        )
+        self.put("boxes", row["id"], {"verdict": verdict, "class": kind, "box": place})
 
     def _name(self, row: sqlite3.Row) -> str:
         root = "select coalesce(merged_into, id) from classes where id = ?"

@@ -11,14 +11,17 @@ from groundling.errors import GroundlingError
 from groundling.export.formats import is_yolo_labels, yolo_lines
 from groundling.labelling.class_table import REJECTED
 from groundling.labelling.decisions import Editor
+from groundling.labelling.masks import keep_masks
 from groundling.labelling.ownership import file_hash
 from groundling.labelling.records import Item, Records
 from groundling.labelling.store import Db, Store, one
+from groundling.mask import Mask
 from groundling.media.text_files import read_text
 from groundling.progress import say
 
 AUTHOR = "hand edit"
 UNMOVED_IOU, MOVED_IOU = 0.98, 0.5  # editors round every line anew when they save
+SAME_OUTLINE_IOU = 0.8  # a stored box is rounded to quarter pixels, which a small one feels
 
 Line = tuple[str, Box]  # a class name and a place
 
@@ -63,10 +66,13 @@ def _take_in(records: Records, name: str, written: str | None, edited: str) -> N
         for text in (written, edited)
     )
     editor = Editor(records.db, AUTHOR)
+    # With masks a line is an outline, whose extent may be less than its box.
+    extents = {label.box: label.mask.box for label in picture.labels if label.mask}
+    places = [(x, box) for x in items for box in (x.box, extents.get(x.box)) if box]
 
     def item_at(line: Line) -> Item | None:
-        index = _best(line, [(item.name, item.box) for item in items], UNMOVED_IOU, True)
-        return None if index is None else items[index]
+        index = _best(line, [(item.name, box) for item, box in places], UNMOVED_IOU, True)
+        return None if index is None else places[index][0]
 
     changed = []
     for line in after:
@@ -92,6 +98,24 @@ def _take_in(records: Records, name: str, written: str | None, edited: str) -> N
     if not one(records.db, "select 1 from boxes where picture = ? and verdict = 'undecided'", id):
         editor.accept_picture(id)
     editor.record(f"Take in {name}")
+    if picture.has_masks:
+        untouched = set(written.splitlines())
+        texts = filter(str.strip, edited.splitlines())
+        drawn = [pair for pair in zip(after, texts, strict=True) if pair[1] not in untouched]
+        _keep_outlines(records, id, drawn)
+
+
+def _keep_outlines(records: Records, id: int, lines: Sequence[tuple[Line, str]]) -> None:
+    """An outline that a person changed becomes the mask of its box."""
+    picture, _ = records.picture(id)
+    places = [(x, box) for x in picture.labels for box in (x.box, x.mask and x.mask.box) if box]
+    for line, text in lines:
+        index = _best(line, [(label.name, box) for label, box in places], SAME_OUTLINE_IOU, True)
+        shares = np.array(text.split()[1:], float)
+        points = shares[: len(shares) // 2 * 2].reshape(-1, 2) * (picture.width, picture.height)
+        mask = Mask.from_polygons([points.ravel().tolist()], (picture.height, picture.width))
+        if index is not None and mask.area:
+            keep_masks(records.db, picture, {places[index][0].box: mask})
 
 
 def _best(line: Line, others: Sequence[Line], least_iou: float, same_class: bool) -> int | None:

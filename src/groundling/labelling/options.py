@@ -20,6 +20,7 @@ class Options:
     format: str | None = None
     classes: dict[str, str] | None = None
     threshold: float | None = None
+    masks: bool | None = None
     split: str | None = None
     text_column: str | None = None
     file_column: str | None = None
@@ -46,6 +47,8 @@ class Options:
 
 
 def _as_typed(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return f"--{'' if value else 'no-'}{name}"
     if isinstance(value, dict):
         value = ",".join(key if key == x else f"{key}={x}" for key, x in value.items())
     return f"--{'backbone' if name == 'backbones' else name.replace('_', '-')} {value}"

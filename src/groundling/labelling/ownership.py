@@ -106,8 +106,11 @@ class OwnedFiles:
             self.db.rollback()
             shutil.rmtree(self.staging, ignore_errors=True)
 
-    def add_text(self, name: str, pieces: Iterable[str], remember: bool = False) -> None:
+    def add_text(self, name: str, pieces: Iterable[str] | bytes, remember: bool = False) -> None:
         """With `remember`, the ledger keeps the text, so that an edit can be told from it."""
+        if isinstance(pieces, bytes):
+            self._stage(name, [pieces], "", None)
+            return
         text = "".join(pieces) if remember else None
         pieces = pieces if text is None else [text]
         self._stage(name, (piece.encode(errors="replace") for piece in pieces), "", text)

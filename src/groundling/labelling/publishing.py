@@ -13,6 +13,7 @@ from groundling.export.gallery import FIRST_PAGE, OTHER_PAGES, gallery
 from groundling.export.pictures import Picture
 from groundling.labelling.collection import settle
 from groundling.labelling.hand_edits import take_in_edits
+from groundling.labelling.masks import RunMasks
 from groundling.labelling.ownership import (
     OwnedFiles,
     claimed_names,
@@ -47,16 +48,16 @@ def check_destination(out: Path, format: str) -> None:
             raise not_ours(path)
 
 
-def export(store: Store, format: str, out: Path) -> Path:
+def export(store: Store, format: str, out: Path, masks: RunMasks) -> Path:
     check_destination(out, format)
     with working_in(out), open_ledger(out) as ledger:
         if not _is_own_folder(store, out):
             _check_no_other_run(store, out, ledger)
         take_in_edits(store, out, ledger)
-        return publish(store, format, out, ledger)
+        return publish(store, format, out, ledger, masks)
 
 
-def publish(store: Store, format: str, out: Path, ledger: Db) -> Path:
+def publish(store: Store, format: str, out: Path, ledger: Db, masks: RunMasks) -> Path:
     """Write `format`, and bring each format that is in `out` already up to date."""
     claimed = claimed_names(ledger)
     formats = [
@@ -70,6 +71,7 @@ def publish(store: Store, format: str, out: Path, ledger: Db) -> Path:
         with store.writing() as db:
             settle(db)
     with store.snapshot() as db:
+        masks.complete(db)
         if _is_own_folder(store, out):
             store.back_up(db)
         records = Records(db, store.folder)

@@ -12,7 +12,9 @@ from groundling.errors import GroundlingError
 from groundling.export.pictures import Alternative, Label, Picture
 from groundling.labelling.class_table import REJECTED, UNDECIDED, ClassTable
 from groundling.labelling.copies import Copies
-from groundling.labelling.store import Db
+from groundling.labelling.options import Options
+from groundling.labelling.store import Db, one
+from groundling.mask import Mask
 
 
 class Decision(NamedTuple):
@@ -37,6 +39,7 @@ class Records:
 
     def __init__(self, db: Db, folder: Path) -> None:
         self.db, self.classes, self.copies = db, ClassTable(db), Copies(folder)
+        self.has_masks = bool(Options.read(db).masks)
 
     def pictures(self, order: Literal["id", "position"] = "id") -> Iterator[Picture]:
         rows = self.db.execute(f"select * from pictures order by {order}")
@@ -66,6 +69,9 @@ class Records:
             self.classes.name(x) for x in json.loads(row["unfound"]) if self.classes.is_live(x)
         }
         about = json.loads(row["about"])
+        if self.has_masks:
+            size = about["height"], about["width"]
+            labels = tuple(replace(x, mask=self._mask(row, x.box, size)) for x in labels)
         picture = Picture(
             **{key: row[key] for key in ("id", "source", "frame", "digest", "file", "stem")},
             **{key: about[key] for key in ("path", "width", "height", "time")},
@@ -78,8 +84,14 @@ class Records:
             copy=str(self.copies.path(row["copy"])),
             position=row["position"],
             is_done=bool(row["is_done"]),
+            has_masks=self.has_masks,
         )
         return picture, [self._item(picture, box) for box in boxes]
+
+    def _mask(self, picture: sqlite3.Row, box: Box, size: tuple[int, int]) -> Mask | None:
+        query = "select counts from masks where fingerprint = ? and box = ?"
+        counts = one(self.db, query, picture["fingerprint"], as_stored(box))
+        return Mask.checked(size, counts)
 
     def _item(self, picture: Picture, row: sqlite3.Row) -> Item:
         name, box = self.classes.name(row["first_class"]), as_box(row["first_box"])

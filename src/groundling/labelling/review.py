@@ -7,17 +7,21 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from groundling.boxes import Box
 from groundling.errors import GroundlingError
 from groundling.export.pictures import Picture
 from groundling.labelling.acceptance import Acceptance, recent_acceptance
 from groundling.labelling.class_table import KEPT, REJECTED, UNDECIDED, ClassCounts, ClassTable
 from groundling.labelling.decisions import Editor
 from groundling.labelling.history import Conflict, Step, next_step, take_step
+from groundling.labelling.masks import RunMasks
 from groundling.labelling.options import Options
 from groundling.labelling.publishing import export
 from groundling.labelling.records import Decision, Item, Records, picture_row
 from groundling.labelling.store import one, taught_folder
 from groundling.labelling.version1 import open_store
+from groundling.mask import Mask
+from groundling.model import Model
 from groundling.progress import Progress as Listener
 from groundling.progress import reported_to
 
@@ -74,14 +78,20 @@ class Review:
 
     Threads and processes may share a run. Undo and redo go through the actions of this `author`.
     With `seen`, a `Progress.revision`, a change to a box that another author has touched since
-    then raises `Conflict`.
+    then raises `Conflict`. A loaded `model` makes masks in place of the run's own.
     """
 
     def __init__(
-        self, folder: str | PathLike, *, author: str = "python", seen: int | None = None
+        self,
+        folder: str | PathLike,
+        *,
+        author: str = "python",
+        seen: int | None = None,
+        model: Model | None = None,
     ) -> None:
         self.folder, self.author, self.seen = Path(folder), author, seen
         self._store = open_store(self.folder)
+        self._masks = RunMasks(self._store, model)
 
     # Reading
 
@@ -164,6 +174,10 @@ class Review:
         with self._records() as records:
             return records.picture(picture)[1]
 
+    def masks(self, picture: int) -> dict[Box, Mask]:
+        """The mask of each of a picture's boxes, by `Item.box`, if the run keeps masks."""
+        return self._masks.of(self.picture(picture))
+
     def next_picture(
         self, after: int | None = None, *, only: Only = "undecided", backwards: bool = False
     ) -> Picture | None:
@@ -208,6 +222,10 @@ class Review:
             item = Records(editor.db, self.folder).item(id)
             editor.record(f"Draw {item.name}")
             return item
+
+    def click(self, picture: int, name: str, point: Sequence[float]) -> Item:
+        """Add a box round the thing at an xy pixel."""
+        return self.draw(picture, name, self._masks.box_at(self.picture(picture), name, point))
 
     def decide(self, *, accept: Iterable[str] = (), reject: Iterable[str] = ()) -> None:
         """Accept and reject many boxes, as one action."""
@@ -268,7 +286,7 @@ class Review:
         """
         with self._store.reading() as db:
             format = format or Options.read(db).format or "coco"
-        return export(self._store, format, Path(out or self.folder))
+        return export(self._store, format, Path(out or self.folder), self._masks)
 
     def _live_counts(self) -> list[ClassCounts]:
         return [each for each in self.progress().classes if not each.is_dropped]

@@ -26,6 +26,7 @@ from groundling.labelling.copies import Copies
 from groundling.labelling.hand_edits import take_in_edits
 from groundling.labelling.journal import Journal
 from groundling.labelling.labeller import Answer, Job, Labeller, labelling_model
+from groundling.labelling.masks import RunMasks
 from groundling.labelling.models import model_for_run, model_hash
 from groundling.labelling.options import Options
 from groundling.labelling.ownership import has_exports, open_ledger
@@ -70,6 +71,7 @@ def label(
     format: str | None = None,
     classes: Classes | None = None,
     threshold: float | None = None,
+    masks: bool | None = None,
     ray: str | None = None,
     split: str | None = None,
     text_column: str | None = None,
@@ -84,6 +86,7 @@ def label(
     `classes` picks and renames, as in ["ship", "airplane=aircraft"], and makes captions optional.
     `threshold` keeps every box that scores at least that, in place of the default rule. `ray` is a
     cluster's address, or "local". The same call again does only what is new or was not finished.
+    `masks` gives every box a mask, in the review and in the exports.
 
     A run remembers its options, unless `reset`. It keeps the pictures that `data` no longer has,
     and their decisions, unless `prune`.
@@ -101,6 +104,7 @@ def label(
         format=format,
         classes=None if classes is None else ClassList.parse(classes).names,
         threshold=None if threshold is None else float(threshold),
+        masks=masks,
         split=split,
         text_column=text_column,
         file_column=file_column,
@@ -144,7 +148,7 @@ def label(
             if not len(found):
                 raise nothing_found(data, "readable photos or clips", list(plan.skipped()))
             run.save(found, prune)
-            path = publish(store, format, out, ledger)
+            path = publish(store, format, out, ledger, RunMasks(store, model))
         if prune:
             with store.reading() as db:
                 Copies(out).remove_unused(db)

@@ -70,7 +70,6 @@ create table boxes (
     verdict text not null default 'undecided',  -- or accept, reject, pick, edit or draw
     class integer not null,
     box text not null,
-    mask text,  -- COCO's run-length encoding; null when there is none, or the box has moved
     first_class integer not null,  -- as the model suggested it, or as it was drawn
     first_box text not null,
     score real not null,
@@ -83,6 +82,13 @@ create index boxes_by_score on boxes (score);
 create index boxes_undecided on boxes (score) where verdict = 'undecided';
 create index boxes_decided on boxes (revision) where verdict != 'undecided';
 create index boxes_by_class on boxes (class, verdict, score);
+
+create table masks (  -- of every place that a box has had, if the run keeps masks
+    fingerprint text not null,  -- the picture's
+    box text not null,
+    counts text not null,  -- COCO's run lengths
+    primary key (fingerprint, box)
+);
 
 create table actions (
     id integer primary key autoincrement,
@@ -129,6 +135,8 @@ end;
 create trigger picture_removed after delete on pictures begin
     update run set pictures = pictures - 1, done = done - old.is_done;
     delete from boxes where picture = old.id;
+    delete from masks where fingerprint = old.fingerprint
+        and not exists (select 1 from pictures where fingerprint = old.fingerprint);
     delete from names where stem = old.stem;
     insert or ignore into pruned values (old.digest);
 end;

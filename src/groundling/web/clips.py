@@ -32,6 +32,7 @@ WriteLine = Callable[[dict[str, object]], None]
 def clip_routes(model: Model) -> list[Route]:
     def track(clip: Path, form: Form) -> Response:
         text, threshold, wants_progress = form.text(), form.threshold(), form.flag("progress")
+        masks = form.flag("masks")
         # `track` checks its arguments at once, so a wrong one is refused before any line is sent.
         model.track([], text, threshold=threshold)
         info, first = clip_info(clip), next(stream_frames(clip))
@@ -48,7 +49,7 @@ def clip_routes(model: Model) -> list[Route]:
             timing = {"start": first.time, "duration": info.duration, "rate": info.rate}
             write({"width": width, "height": height, **timing})
             try:
-                for match in model.track(frames(write), text, threshold=threshold):
+                for match in model.track(frames(write), text, threshold=threshold, masks=masks):
                     write(match.as_dict())
                 if is_truncated(clip):
                     raise GroundlingError(f"{clip} breaks off at {info.duration:.1f} s.")
@@ -62,7 +63,7 @@ def clip_routes(model: Model) -> list[Route]:
         write_video(clip, [], copy)
         return FileResponse(copy)
 
-    track_fields = ("text", "threshold", "progress")
+    track_fields = ("text", "threshold", "progress", "masks")
     return [
         Route("/api/track", _ClipEndpoint(track, track_fields), methods=["POST"]),
         Route("/page/playable", _ClipEndpoint(playable, ("webm",)), methods=["POST"]),

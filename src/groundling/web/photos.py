@@ -37,7 +37,10 @@ def photo_routes(model: Model) -> list[Route]:
 
     def find(photo: Photo, form: Form) -> Response:
         text, threshold, explain = form.text(), form.threshold(), form.flag("explain")
-        matches = model.find(photo, text, threshold=threshold, top_k=form.top_k(), explain=explain)
+        top_k, masks = form.top_k(), form.flag("masks")
+        matches = model.find(
+            photo, text, threshold=threshold, top_k=top_k, explain=explain, masks=masks
+        )
         if not explain:
             return _answer(photo, matches)
         names_more = len(find_phrases(text)) > len(parse_requests(text))
@@ -45,14 +48,15 @@ def photo_routes(model: Model) -> list[Route]:
 
     def ground(photo: Photo, form: Form) -> Response:
         text, threshold, explain = form.text(), form.threshold(), form.flag("explain")
-        matches = model.ground(photo, text, threshold=threshold, explain=explain)
+        masks = form.flag("masks")
+        matches = model.ground(photo, text, threshold=threshold, explain=explain, masks=masks)
         if not explain:
             return _answer(photo, matches)
         return _answer(photo, matches, misses=_as_json(matches.misses))
 
     return [
-        route("/api/find", find, "text", "threshold", "top_k", "explain"),
-        route("/api/ground", ground, "text", "threshold", "explain"),
+        route("/api/find", find, "text", "threshold", "top_k", "explain", "masks"),
+        route("/api/ground", ground, "text", "threshold", "explain", "masks"),
         route("/page/preview", lambda photo, _: preview(photo)),
     ]
 

@@ -31,6 +31,7 @@ _ACTIONS: dict[str, dict[str, type]] = {
     "pick": {"id": str, "runner_up": int},
     "edit": {"id": str, "box": list, "name": str},
     "draw": {"picture": int, "name": str, "box": list},
+    "click": {"picture": int, "name": str, "point": list},
     "decide": {"accept": list, "reject": list},
     "accept_picture": {"picture": int},
     "reopen_picture": {"picture": int},
@@ -46,13 +47,13 @@ _ACTIONS: dict[str, dict[str, type]] = {
 def review_routes(run: Path | None, model: Model) -> list[Route]:
     if run is None:
         return [Route("/page/review", lambda _: JSONResponse(None))]
-    review = Review(run)
+    review = Review(run, model=model)
     teach = BackgroundTeach(review)
 
     def as_tab(request: Request) -> Review:
         """Each tab has its own undo, and says which revision of the run it has seen."""
         tab = request.query_params.get("tab", "")[:64]
-        return Review(run, author=f"page {tab}", seen=_number(request, "seen"))
+        return Review(run, author=f"page {tab}", seen=_number(request, "seen"), model=model)
 
     def progress(request: Request) -> Response:
         more = {"formats": list(FORMATS), "teach": teach.status}  # first, so the run is no older
@@ -66,10 +67,14 @@ def review_routes(run: Path | None, model: Model) -> list[Route]:
 
     def picture(request: Request) -> Response:
         found = review.picture(request.path_params["id"])
-        keys = "id position source time captions unfound width height is_done copy"
+        keys = "id position source time captions unfound width height is_done copy has_masks"
         described = {key: getattr(found, key) for key in keys.split()}
         described["copy"] = Path(found.copy).stem  # tells the page whether its image is current
         return JSONResponse(described | {"boxes": list(map(_described, review.items(found.id)))})
+
+    def masks(request: Request) -> Response:
+        found = review.masks(request.path_params["id"])
+        return JSONResponse([{"box": box, "mask": mask.as_dict()} for box, mask in found.items()])
 
     def image(request: Request) -> Response:
         found = review.picture(request.path_params["id"])
@@ -112,6 +117,7 @@ def review_routes(run: Path | None, model: Model) -> list[Route]:
         Route("/page/review/next", next_picture),
         Route("/page/review/pictures/{id:int}", picture),
         Route("/page/review/pictures/{id:int}/image", image),
+        Route("/page/review/pictures/{id:int}/masks", masks),
         Route("/page/review/boxes", boxes),
         Route("/page/review/boxes/{id}/crop", crop),
         Route("/page/review/teach", start_teach, methods=["POST"]),

@@ -22,6 +22,7 @@ def find(
     as_json: options.Json = False,
     draw: options.Draw = None,
     crops: options.Crops = None,
+    masks: options.Masks = False,
     explain: options.Explain = False,
     threshold: options.Threshold = None,
     top_k: Annotated[int | None, typer.Option(help="Give this many ranked alternatives.")] = None,
@@ -45,7 +46,7 @@ def find(
     loaded = groundling.load(
         model, effort=effort, backbones=options.backbone_names(backbone, detr), runtime=runtime
     )
-    for_clips = {"threshold": threshold}
+    for_clips = {"threshold": threshold, "masks": masks}
     for_photos = {**for_clips, "top_k": top_k, "explain": explain}
     search(loaded, inputs, texts, output, for_photos, for_clips)
 
@@ -58,6 +59,7 @@ def ground(
     as_json: options.Json = False,
     draw: options.Draw = None,
     crops: options.Crops = None,
+    masks: options.Masks = False,
     explain: options.Explain = False,
     threshold: options.Threshold = None,
     backbone: options.Backbone = None,
@@ -74,5 +76,5 @@ def ground(
         model, effort=effort, backbones=options.backbone_names(backbone, detr), runtime=runtime
     )
     for page in open_pages(photo):
-        matches = loaded.ground(page, caption, threshold=threshold, explain=explain)
+        matches = loaded.ground(page, caption, threshold=threshold, explain=explain, masks=masks)
         output.show_photo(page, matches)

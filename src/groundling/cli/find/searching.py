@@ -42,7 +42,7 @@ def search(
             continue
         for file in run:
             try:
-                found = _search_clip(model, file, texts, output, for_clips)
+                found = _search_clip(model, file, texts, output, **for_clips)
                 say_misses([text for text in asked if text not in found], [], output.name(file))
             except UnreadableError as error:
                 inputs.skip(error)
@@ -50,11 +50,13 @@ def search(
 
 
 def _search_clip(
-    model: Model, file: str, texts: list[str], output: Output, options: dict[str, Any]
+    model: Model, file: str, texts: list[str], output: Output, masks: bool, **options: Any
 ) -> set[str]:
     """Show the clip's matches as they come, and return the texts that had one."""
+    from groundling.clip_masks import track_with_masks
     from groundling.tracking import track_texts
 
+    follow = track_with_masks if masks else track_texts
     found: set[str] = set()
 
     def noted(matches: Iterable[Match]) -> Iterator[Match]:
@@ -65,7 +67,7 @@ def _search_clip(
     with local_clip(file) as clip:
         info = clip_info(clip)
         frames = track(stream_frames(clip), "Frames", info.frames)
-        output.show_clip(file, clip, noted(track_texts(model, frames, texts, **options)))
+        output.show_clip(file, clip, noted(follow(model, frames, texts, **options)))
         if is_truncated(clip):
             say(f"{file} breaks off at {info.duration:.1f} s.")
     return found

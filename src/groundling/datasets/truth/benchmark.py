@@ -27,6 +27,7 @@ activitynet
     ids: video, segment.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -52,6 +53,7 @@ class Target:
     slot: int = 0
     step: int | None = None
     types: tuple[str, ...] = ()
+    polygons: Sequence[Sequence[Sequence[float]]] = ()  # for each box, its flat x, y outlines
 
 
 @dataclass(frozen=True, slots=True, eq=False)

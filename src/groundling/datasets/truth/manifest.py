@@ -1,6 +1,7 @@
 """The `truth` lists of a manifest."""
 
 import json
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -55,6 +56,18 @@ def _target(entry: dict[str, Any], slot: int, text: str) -> Target:
     if not isinstance(phrase, str) or not phrase.strip():
         raise ValueError("a phrase is not text")
     label = None if label is None else str(label)
-    return Target(
-        phrase, as_boxes(entry.get("boxes")), span, label, frame, seconds(entry.get("time")), slot
-    )
+    boxes, time = as_boxes(entry.get("boxes")), seconds(entry.get("time"))
+    polygons = _polygons(entry.get("polygons"), len(boxes))
+    return Target(phrase, boxes, span, label, frame, time, slot, polygons=polygons)
+
+
+def _polygons(written: Any, boxes: int) -> list[list[list[float]]]:
+    try:
+        found = [[list(map(float, outline)) for outline in its] for its in written or []]
+        outlines = [outline for its in found for outline in its]
+        is_even = all(len(x) % 2 == 0 and all(map(math.isfinite, x)) for x in outlines)
+        if is_even and len(found) in (0, boxes):
+            return found if outlines else []
+    except (TypeError, ValueError):
+        pass
+    raise ValueError("its polygons are not, for each box, a list of flat x, y outlines")

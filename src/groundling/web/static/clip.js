@@ -66,11 +66,12 @@ export class ClipView {
     this.video.load(); // which stops it, and its calls for each frame
   }
 
-  async ask({ text, threshold }, signal) {
+  async ask({ text, threshold, masks }, signal) {
     this.video.pause();
     this.forget();
     this.draw();
-    const fault = await this.track({ clip: this.file, text, threshold, progress: true }, signal);
+    const fields = { clip: this.file, text, threshold, masks, progress: true };
+    const fault = await this.track(fields, signal);
     // A browser freezes where a clip breaks off, but plays a copy of the good part.
     if ((fault || this.video.error) && !this.isCopy) await this.convert(signal);
     signal.throwIfAborted();
@@ -131,10 +132,10 @@ export class ClipView {
     const distance = ([match]) => this.secondsFromScreen(match);
     const near = this.frames.filter(([match]) => this.isShown(match));
     const [matches = []] = near.sort((a, b) => distance(a) - distance(b));
-    const boxes = matches.map(({ box, track_id, text, score }, index) => {
+    const boxes = matches.map(({ box, track_id, text, score, mask }, index) => {
       const isNamed = index === matches.findIndex((other) => other.text === text);
       const label = `${isNamed ? text : ""} ${score.toFixed(2)}`;
-      return boxOver(this.info, box, colourAt(track_id - 1), label, isNamed ? "" : "unnamed");
+      return boxOver(this.info, box, colourAt(track_id - 1), label, isNamed ? "" : "unnamed", mask);
     });
     showBoxes(boxes);
   }

@@ -67,7 +67,8 @@ async function ask() {
   byId("find").classList.add("stale");
   say("Looking…", "busy");
   try {
-    await view.ask({ text, mode: modes.value, threshold: byId("threshold").valueAsNumber }, signal);
+    const [threshold, masks] = [byId("threshold").valueAsNumber, byId("masks").checked];
+    await view.ask({ text, mode: modes.value, threshold, masks }, signal);
   } catch (error) {
     if (signal.aborted) return;
     clearAnswer();
@@ -132,7 +133,7 @@ showThreshold();
 say("Choose a photo, a clip or an example.");
 
 byId("text").oninput = askSoon;
-byId("modes").onchange = ask;
+byId("modes").onchange = byId("masks").onchange = ask;
 byId("question").onsubmit = (event) => {
   event.preventDefault();
   ask();

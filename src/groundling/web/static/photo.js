@@ -33,10 +33,10 @@ export class PhotoView {
     this.answer = null;
   }
 
-  async ask({ text, mode, threshold }, signal) {
+  async ask({ text, mode, threshold, masks }, signal) {
     // At 0 every box in the photo would match. Each thing's nearest miss is its best guess instead.
     const lowest = Math.max(threshold, byId("threshold").step);
-    const fields = { photo: this.file, text, threshold: lowest, explain: true };
+    const fields = { photo: this.file, text, threshold: lowest, explain: true, masks };
     const answer = await (await upload(`/api/${mode}`, fields, signal)).json();
     signal.throwIfAborted();
     Object.assign(this, { answer, text, isCaption: mode === "ground", showsGuesses: !threshold });
@@ -81,7 +81,7 @@ export class PhotoView {
       const isNamed = match === shown.find((other) => phraseOf(other) === phraseOf(match));
       const words = `${isMiss ? "Best guess: " : ""}${isNamed ? shortened(match.text) : ""}`;
       const label = `${words} ${match.score.toFixed(2)}${match.ambiguous ? ", ambiguous" : ""}`;
-      const box = boxOver(this.answer, match.box, colour(match), label);
+      const box = boxOver(this.answer, match.box, colour(match), label, "", match.mask);
       const states = { chosen: match === chosen, miss: isMiss, unnamed: !isNamed };
       for (const [name, isOn] of Object.entries(states)) box.classList.toggle(name, isOn);
       return Object.assign(box, { onclick: () => this.show(match) });

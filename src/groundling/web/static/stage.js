@@ -2,6 +2,7 @@
 
 import { byId, coloured, element } from "./common.js";
 import { arrangeLabels } from "./labels.js";
+import { maskIn } from "./masks.js";
 
 let shown = [];
 new ResizeObserver(() => arrangeLabels(shown)).observe(byId("stage"));
@@ -15,9 +16,10 @@ export function setStage(media, width, height) {
 }
 
 /** A box over the stage. `corners` are xyxy pixels of a photo of this width and height. */
-export function boxOver({ width, height }, corners, colour, label, className = "") {
+export function boxOver({ width, height }, corners, colour, label, className = "", mask = null) {
   const [x1, y1, x2, y2] = corners;
   const box = element("div", { className: `box ${className}` }, element("span", {}, label));
+  if (mask) box.append(maskIn(corners, mask, colour));
   const shares = {
     left: x1 / width,
     top: y1 / height,

@@ -4,6 +4,7 @@ import { byId, coloured, element, replaceRows, request, say, sayError } from "..
 import {
   colourOf, command, counted, get, key, liveClasses, once, place, post, run,
 } from "./session.js";
+import { fetchMasks, maskOf } from "./masks.js";
 import * as stage from "./stage.js";
 
 const CROWD = 12; // past this many boxes, their names would hide the picture
@@ -14,6 +15,7 @@ const WORDS = {
 
 let picture, image, selected;
 let isReordered = false;
+let isAdding = false;
 let draft = null; // a box that is being dragged or saved, and the id of the one that it replaces
 let ahead = {}; // the image that will probably be wanted next
 
@@ -90,6 +92,7 @@ function showBoxes() {
     const label = stateOf(each) === "kept" ? `✓ ${each.name}` : each.name;
     const made = frame(each.box, colourOf(each.name), label, stateOf(each));
     made.dataset.id = each.id;
+    made.prepend(...maskOf(picture, each, colourOf(each.name)));
     if (each.id === selected) {
       made.classList.add("selected");
       made.append(...each.box.map(() => element("i")));
@@ -160,6 +163,7 @@ function show() {
   const isKnown = liveClasses().some(({ name }) => name === pen.value);
   if (!isKnown && !pen.dataset.typed) pen.value = commonestClass()?.name ?? "";
   showBoxes();
+  fetchMasks(picture, showBoxes);
   showList();
   showSelection();
 }
@@ -212,8 +216,10 @@ function nudge(grip, [dx, dy]) {
   return change(selected, { box });
 }
 
-async function draw(pictureId, name, box) {
-  selected = (await post("draw", { picture: pictureId, name, box })).id;
+const draw = (pictureId, name, box) => add("draw", pictureId, name, { box });
+
+async function add(action, pictureId, name, place) {
+  selected = (await post(action, { picture: pictureId, name, ...place })).id;
   delete byId("pen").dataset.typed;
   await refresh();
 }
@@ -313,9 +319,19 @@ export function setUp(refreshAll) {
   stage.listen({
     held: () => (picture && chosen()?.verdict !== "reject" ? chosen() : null),
     hover: (point) => picture && highlight(point && (boxAt(point)?.id ?? null)),
-    click: (point) => {
-      const id = boxAt(point)?.id;
-      command(() => select(id));
+    click: (point, { shiftKey }) => {
+      const [id, shown] = [boxAt(point)?.id, picture];
+      const isInside = point.every((at, axis) => at >= 0 && at <= whole()[axis + 2]);
+      const adds = isInside && (shiftKey || (picture.has_masks && !id));
+      if (!adds) return command(() => select(id));
+      if (isAdding) return; // the second half of a double click
+      isAdding = true;
+      const name = byId("pen").value;
+      command(async () => {
+        say("Outlining…", "busy");
+        await add("click", shown.id, name, { point });
+        say("");
+      }).then(() => { isAdding = false; });
     },
     drag(box, held) {
       draft = { box, id: held?.id, name: held?.name ?? byId("pen").value };

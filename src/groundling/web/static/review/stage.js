@@ -133,7 +133,7 @@ export function listen(on) {
     else if (drag.hasMoved) on.drag(dragged(event), drag.held);
   };
   viewport.onpointerup = (event) => {
-    if (drag && !drag.pans && !drag.hasMoved) on.click(drag.point);
+    if (drag && !drag.pans && !drag.hasMoved) on.click(drag.point, event);
     else if (drag && !drag.pans) {
       const box = dragged(event);
       const hasArea = Math.min(box[2] - box[0], box[3] - box[1]) >= screenPixels(2);
