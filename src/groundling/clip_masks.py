@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from groundling.match import Match
 from groundling.media.clips import ClipFrame
 from groundling.media.photos import Photo, open_photo
-from groundling.tracking.following import Clip, open_frames, track_texts
+from groundling.tracking import track_texts
+from groundling.tracking.segments import Clip, open_frames
 
 if TYPE_CHECKING:
     from groundling.model import Model

@@ -22,7 +22,7 @@ from groundling.media.photos import Photo
 # close-up, at half the input size and so a quarter of the cost.
 SMALL = 0.15
 CLOSE_UP_SCALE = 0.5
-CLOSE_UP_WINDOW = 2.0  # times the box's longer side
+CLOSE_UP_WINDOW = 1.5  # times the box's longer side
 MIN_WINDOW = 32  # pixels
 SURE = 2.0  # a piece of a mask, or a hole in it, is noise unless a logit in it passes this
 SCENE_BYTES = 32 * 2**20  # for eight whole photos
@@ -53,8 +53,8 @@ class Segmenter:
         from scipy import ndimage
 
         size, boxes, qualities = np.array(photo.size), [], []
-        half = SMALL * math.sqrt(size.prod()) / 2
-        for view in WHOLE, _window(np.array(point), CLOSE_UP_WINDOW * 2 * half, size):
+        side = CLOSE_UP_WINDOW * SMALL * math.sqrt(size.prod())
+        for view in WHOLE, _window(np.array(point), side, size):
             corner, extent = np.array(view[:2]), np.subtract(view[2:], view[:2])
             in_view = (point / size - corner) / extent
             source, scene = self._see(photo, view)

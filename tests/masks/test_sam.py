@@ -28,9 +28,9 @@ def test_boxes_points_and_hints_give_transformers_own_logits(tiny_model, photos,
     box = np.float32([0.1, 0.3, 0.5, 0.9])
     boxed = {"input_boxes": torch.tensor(box * side)[None, None], "multimask_output": False}
     first, _ = stock(**boxed)
-    second, _ = stock(**boxed, input_masks=torch.tensor(2 * (first + 1))[None])
+    second, _ = stock(**boxed, input_masks=torch.tensor(2 * (first + scale))[None])
     assert np.abs(first - second).max() > 0.01
-    assert source.describe(scene, box[None])["logits"] == pytest.approx(second + 1, abs=1e-4)
+    assert source.describe(scene, box[None])["logits"] == pytest.approx(second + scale, abs=1e-4)
 
     logits, quality = stock(input_points=torch.tensor(box[:2] * side)[None, None, None])
     found = source.describe_point(scene, box[:2])

@@ -21,6 +21,7 @@ SIDE = 448
 LEVELS = {"fine": (4, 8), "middle": (8, 4), "coarse": (16, 1)}  # stride, and divisor of the width
 INSIDE, TOP_LEFT, BOTTOM_RIGHT = 1, 2, 3  # SAM's labels for the points of a prompt
 # On inputs this small SAM is unsure of much of a thing, so its logits are raised by this.
+# They are raised by less on a smaller input, where a cell is more of the thing.
 LOGIT_BIAS = 1.0
 HINT_GAIN = 2.0  # its logits are also weaker than the hints that it was trained on
 
@@ -35,13 +36,13 @@ class Sam2(MaskSource):
 
     def describe(self, scene: Scene, boxes: np.ndarray) -> Arrays:
         """Each box runs alone, so that no mask depends on what else was asked."""
-        masks = []
+        masks, bias = [], LOGIT_BIAS * self.scale
         for corners in boxes.reshape(-1, 2, 2):
             # A second pass, with the first one's mask as a hint, settles most of the doubt.
             first, _ = self.prompt(scene, corners, [TOP_LEFT, BOTTOM_RIGHT])
-            hint = HINT_GAIN * (first[0] + LOGIT_BIAS)
+            hint = HINT_GAIN * (first[0] + bias)
             masks.append(self.prompt(scene, corners, [TOP_LEFT, BOTTOM_RIGHT], hint)[0][0])
-        return {"logits": np.array(masks) + LOGIT_BIAS}
+        return {"logits": np.array(masks) + bias}
 
     def describe_point(self, scene: Scene, point: np.ndarray) -> Arrays:
         logits, quality = self.prompt(scene, point[None], [INSIDE])
