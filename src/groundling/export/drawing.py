@@ -153,7 +153,7 @@ class _Pen:
 
     def mask(self, mask: Mask, colour: str) -> None:
         """A tint with a solid rim, which shows even on a thing of the same colour."""
-        x1, y1, x2, y2 = self._zoomed(mask.box)
+        x1, y1, x2, y2 = map(int, self._zoomed(mask.box))
         if x1 < x2 and y1 < y2:
             inside = Image.fromarray(mask.array(mask.box)).convert("L").resize((x2 - x1, y2 - y1))
             rim = self.stroke // 2
