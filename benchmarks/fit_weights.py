@@ -4,7 +4,7 @@
 
 DATA is the folder of sample sets. Only their development halves are read: see fitting_cases.py.
 The fit is a product of logistic regressions, and the choice is a softmax regression. Some cues
-depend on the weights, so cues and weights are made in turn, a few times.
+depend on the weights, and are made with the shipped ones. After a large change, run this twice.
 """
 
 import json
@@ -28,7 +28,6 @@ from groundling.methods.default.ranker import DefaultRanker
 from groundling.progress import track
 from groundling.storage import CONFIG, SHIPPED
 
-ROUNDS = 2
 MIN_IOU = 0.5
 CONDITIONS_RIDGE, CHOICE_RIDGE = 1e-4, 1e-5
 NOISE = 0.02  # some labels are wrong, so none may cost more than -log(NOISE)
@@ -143,9 +142,8 @@ def main(data):
     model, cases = groundling.load(cache_features=True), development_cases(data)
     config = json.loads((SHIPPED / CONFIG).read_bytes())
     weights = config["settings"]["weights"]
-    for _ in range(ROUNDS):
-        answered = list(answers(model, weights, cases))
-        weights = fit_conditions(answered, weights)[0] | fit_choice(answered, weights)[0]
+    answered = list(answers(model, weights, cases))
+    weights = fit_conditions(answered, weights)[0] | fit_choice(answered, weights)[0]
     config["settings"]["weights"] = weights
     (SHIPPED / CONFIG).write_text(json.dumps(config, indent=2) + "\n", encoding="utf-8")
     true_boxes = {(case.photo, *box) for case in cases for box in case.boxes.tolist()}
