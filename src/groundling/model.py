@@ -1,6 +1,7 @@
 """The object that users hold: it answers questions about photos and clips."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
     from groundling.media.clips import ClipFrame
 
 MAX_CANDIDATES = 2_000
+ANY_THINGS = "things"  # the text of a search by examples alone
+
+Examples = Iterable[tuple[PhotoLike | Photo, ArrayLike]]
 
 
 def load(
@@ -72,8 +76,9 @@ class Model:
     def find(
         self,
         photo: PhotoLike | Photo,
-        text: str,
+        text: str | None = None,
         *,
+        like: Examples | None = None,
         threshold: float | None = None,
         candidates: ArrayLike | None = None,
         top_k: int | None = None,
@@ -86,10 +91,11 @@ class Model:
         that fits, and a list each of its things in turn.
         `threshold=0` turns "not here" off. `candidates` are xyxy pixel boxes to choose
         among, and `top_k` asks for that many ranked alternatives. `masks` gives each its mask.
+        `like` holds examples, each a photo and an xyxy pixel box. With those, `text` is optional.
         """
-        found = self.locate(
+        found = self._with_examples(like).locate(
             photo,
-            parse_requests(text),
+            parse_requests(_text_or_default(text, like)),
             threshold=threshold,
             candidates=candidates,
             top_k=top_k,
@@ -102,8 +108,9 @@ class Model:
     def find_many(
         self,
         photos: str | PathLike | Iterable[PhotoLike | Photo],
-        texts: str | Iterable[str],
+        texts: str | Iterable[str] | None = None,
         *,
+        like: Examples | None = None,
         on_error: OnError = lambda error: say(str(error)),
         **options: Any,
     ) -> Iterator[tuple[Any, Matches]]:
@@ -114,14 +121,15 @@ class Model:
         """
         is_one = isinstance(photos, PhotoLike | Photo) and getattr(photos, "ndim", 0) < 4
         files = expand([photos] if is_one else photos, on_error)  # type: ignore[arg-type]
-        texts = [texts] if isinstance(texts, str) else list(texts)
+        typed = [texts] if texts is None or isinstance(texts, str) else list(texts)
+        texts, model = [_text_or_default(text, like) for text in typed], self._with_examples(like)
         requests = [request for text in texts for request in parse_requests(text)]
         size = self.encoder.runtime.batch_size  # 1 on a CPU, which gains nothing from batches
         for batch in batched(decode_ahead(open_each(files, on_error), size, on_error), size):
             if len(batch) > 1:
-                self.ranker.prefetch([photo for _, photo in batch], requests)
+                model.ranker.prefetch([photo for _, photo in batch], requests)
             for given, photo in batch:
-                found = [self.find(photo, text, **options) for text in texts]
+                found = [model.find(photo, text, **options) for text in texts]
                 yield given if photo.page is None else photo, Matches.joined(found)
 
     def why_not(
@@ -218,6 +226,28 @@ class Model:
             )
             for ranking in self.ranker.rank(photo, phrases, shares)
         ]
+
+    def _with_examples(self, like: Examples | None) -> "Model":
+        """This model, answering with things like the examples if there are any."""
+        if like is None:
+            return self
+        from groundling.methods.default.like import ExampleRanker, open_examples
+
+        if self.stored.method != "default":
+            raise GroundlingError(f"The method {self.stored.method} takes no examples.")
+        model = copy(self)
+        model.ranker = ExampleRanker(self.stored, self.encoder, self.effort, open_examples(like))
+        return model
+
+
+def _text_or_default(text: str | None, like: Examples | None) -> str:
+    if like is not None and not text:
+        return ANY_THINGS
+    if text is None:
+        raise GroundlingError("Say what to find, or give examples with `like`.")
+    if like is not None and len(parse_requests(text)) > 1:
+        raise GroundlingError(f"Examples show one kind of thing, and {text!r} names several.")
+    return text
 
 
 def _without_spans(matches: list[Match]) -> list[Match]:

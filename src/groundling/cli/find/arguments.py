@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from groundling import batches
@@ -11,19 +12,28 @@ from groundling.media.clips import MEDIA_SUFFIXES
 from groundling.progress import say
 
 
-def split_arguments(arguments: list[str]) -> tuple[list[str], list[str]]:
+def split_arguments(arguments: list[str], needs_text: bool = True) -> tuple[list[str], list[str]]:
     """The names of files, and the texts that follow them. The first argument is always a name."""
     count = 1 + max((i for i, each in enumerate(arguments) if _is_path(each)), default=0)
     # A plain word may name a folder by chance, so it is a text unless another text follows.
     end = count
     while end < len(arguments) and _holds_files(arguments[end]):
         end += 1
-    if count < end < len(arguments):
+    if count < end and (end < len(arguments) or not needs_text):
         if not batches.is_folder(arguments[0]):
             word = arguments[count]
             say(f"Taking {word!r} for the folder. To search for it, write '{word}.' with a stop.")
         count = end
     return arguments[:count], arguments[count:]
+
+
+def parse_example(argument: str) -> tuple[str, list[float]]:
+    """The photo and the box of `--like`. A name may have colons of its own, as in C:/a.jpg."""
+    name, _, box = argument.rpartition(":")
+    with suppress(ValueError):
+        if name and len(edges := list(map(float, box.strip(" []()").split(",")))) == 4:
+            return name, edges
+    raise GroundlingError(f"--like takes PHOTO:X1,Y1,X2,Y2, not {argument!r}.")
 
 
 def _is_path(argument: str) -> bool:
