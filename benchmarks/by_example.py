@@ -52,7 +52,7 @@ def read_truth(folder: Path) -> Truth:
     return truth
 
 
-def trials(folder: Path, half: int) -> Iterator[Trial]:
+def trials(folder: Path, half: int, own_photo: bool = False) -> Iterator[Trial]:
     truth, lots = read_truth(folder), np.random.default_rng(0)
     photos = sorted(truth, key=str)[half::2]
     for name in sorted({name for photo in photos for name in truth[photo]}):
@@ -62,7 +62,7 @@ def trials(folder: Path, half: int) -> Iterator[Trial]:
             boxes = np.array(sorted(truth[source][name]))
             box = lots.choice(boxes[area(boxes) >= np.median(area(boxes))])
             others = [photo for photo in lots.permutation(having) if photo != source]
-            for photo in [*others[:WITH], *lots.permutation(lacking)[:WITHOUT]]:
+            for photo in [*[source] * own_photo, *others[:WITH], *lots.permutation(lacking)[:WITHOUT]]:
                 true = np.reshape(sorted(truth[photo].get(name, ())), (-1, 4))
                 yield Trial(name, (source, box), photo, true)
 
@@ -104,10 +104,12 @@ def fit(model: Model, folders: list[Path]) -> None:
     """First which boxes are on the thing, and then the chance that the best box on a thing is."""
     rows = []
     for folder in folders:
-        chosen = list(trials(folder, 0))
+        # People also box one thing to find the others in the same photo.
+        chosen = list(trials(folder, 0, own_photo=True))
         for trial in chosen:
-            source, photo = open_photo(trial.example[0]), open_photo(trial.photo)
-            example = like.describe(model.encoder, source, trial.example[1] / (source.size * 2))
+            photo = open_photo(trial.photo)
+            if trial.photo == trial.example[0]:  # which is each example's first trial
+                example = like.describe(model.encoder, photo, trial.example[1] / (photo.size * 2))
             regions = model.encoder.regions(photo).widened()
             cues = like.likeness_cues(photo, regions, example)
             best = np.argsort(-logits(cues, like.WEIGHTS))[:100]

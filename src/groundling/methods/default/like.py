@@ -30,14 +30,14 @@ from groundling.storage import StoredModel
 
 # Logistic regression on the cues below, by `python benchmarks/by_example.py DATA --fit`.
 WEIGHTS = {
-    "bias": -6.06,
-    "semantic": 0.55,
-    "distinctive": 3.6,
-    "appearance": 3.13,
-    "votes": 1.26,
-    "label": 3.27,
-    "scene": 2.64,
-    "size": 4.98,
+    "bias": -6.12,
+    "semantic": 0.46,
+    "distinctive": 3.65,
+    "appearance": 2.91,
+    "votes": 1.3,
+    "label": 2.92,
+    "scene": 2.59,
+    "size": 5.07,
 }
 MAX_EXAMPLES = 100
 ANY_OBJECT = "a photo of an object"
