@@ -194,7 +194,7 @@ class ExampleRanker(DefaultRanker):
         ]
         return ExampleAnswerer(**vars(usual), evidence=np.max(each, axis=0))
 
-    def _details(self, request: Request) -> list[Detail]:
+    def details(self, request: Request) -> list[Detail]:
         return [FULL]  # as the examples were seen
 
 
