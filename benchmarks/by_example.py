@@ -62,7 +62,11 @@ def trials(folder: Path, half: int, own_photo: bool = False) -> Iterator[Trial]:
             boxes = np.array(sorted(truth[source][name]))
             box = lots.choice(boxes[area(boxes) >= np.median(area(boxes))])
             others = [photo for photo in lots.permutation(having) if photo != source]
-            for photo in [*[source] * own_photo, *others[:WITH], *lots.permutation(lacking)[:WITHOUT]]:
+            for photo in [
+                *[source] * own_photo,
+                *others[:WITH],
+                *lots.permutation(lacking)[:WITHOUT],
+            ]:
                 true = np.reshape(sorted(truth[photo].get(name, ())), (-1, 4))
                 yield Trial(name, (source, box), photo, true)
 

@@ -236,6 +236,7 @@ class Model:
         if self.stored.method != "default":
             raise GroundlingError(f"The method {self.stored.method} takes no examples.")
         model = copy(self)
+        model.segmenter = self.segmenter  # so that its networks are loaded once
         model.ranker = ExampleRanker(self.stored, self.encoder, self.effort, open_examples(like))
         return model
 

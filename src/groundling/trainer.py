@@ -7,11 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from groundling.backbones.cache import FeatureCache
+from groundling.backbones.encoder import Encoder
+from groundling.backbones.runtime import choose_runtime
 from groundling.datasets.label_files import boxes_to_train_on
 from groundling.errors import GroundlingError
 from groundling.model import Model
 from groundling.progress import say
+from groundling.storage import StoredModel
 from groundling.training import run
+from groundling.training.plan import make_plan
 
 
 def train(
@@ -52,9 +57,18 @@ def train(
     if boxes is not None:
         from groundling.labelling.boxed import has_captions, read_boxes
 
-        options["boxed"] = read_boxes(boxes, data, split, options.get("classes"))
+        checker = _untrained(method, options)
+        options["boxed"] = read_boxes(boxes, data, split, options.get("classes"), checker)
+        del checker  # before training loads the backbones for itself
         columns = options.get("text_column") or options.get("file_column")
         texts = data if columns or has_captions(data) else None
     elif is_plain and (unused := boxes_to_train_on(Path(data))):
         say(f"{unused} holds boxes, which are not used. To learn from them, add --boxes {unused}")
     return run.train(texts, out, method=method, split=split, **options)
+
+
+def _untrained(method: str, options: Mapping[str, Any]) -> Model:
+    """On the backbones that training will use, so that the two share their features."""
+    plan = make_plan(method, start=options.get("start"), backbones=options.get("backbones"))
+    backbones, runtime = plan.initial.backbones, choose_runtime(options.get("runtime"))
+    return Model(StoredModel(backbones=backbones), Encoder(backbones, runtime, FeatureCache()))

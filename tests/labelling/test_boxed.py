@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from labelling.painted import box_ids, painted, write_table
@@ -11,6 +12,7 @@ from groundling.errors import GroundlingError
 from groundling.labelling.boxed import read_boxes
 from groundling.labelling.review import Review
 from groundling.labelling.run import label
+from groundling.match import Match
 
 SHIP, DOG = (20, 10, 60, 50), (150, 60, 200, 100)
 
@@ -112,3 +114,14 @@ def test_train_takes_boxes_only_when_asked_with_or_without_captions(tmp_path, ti
     assert f"add --boxes {data}" in capsys.readouterr().err
     (outcome,) = groundling.evaluate(data, tmp_path / "m", runtime="torch").outcomes
     assert outcome.case.targets[0].boxes.tolist() == [list(SHIP)]
+
+
+@pytest.mark.parametrize(("boxed", "is_complete"), [(1, False), (5, True)])
+def test_labels_with_many_unboxed_look_alikes_are_not_complete(tmp_path, boxed, is_complete):
+    ships = [(30 * n, 10, 30 * n + 20, 30) for n in range(6)]
+    model = SimpleNamespace(find=lambda *_, **__: [Match(box, 0.9, "things") for box in ships])
+    painted().save(tmp_path / "a.png")
+    truth = [{"phrase": "ship", "class": "ship", "boxes": ships[:boxed]}]
+    row = {"file_name": "a.png", "text": "ships", "truth": truth}
+    (manifest := tmp_path / "boxed.jsonl").write_text(json.dumps(row))
+    assert known(manifest, model=model) == {("a", "ship"): (ships[:boxed], [], is_complete)}

@@ -188,3 +188,13 @@ def test_a_verb_that_was_read_as_a_noun_makes_no_class():
         "tank",
         "tennis court",
     ]
+
+
+def test_clothes_and_scenery_are_incidental_unless_the_captions_are_about_them():
+    def incidental(others, times):
+        captions = [f"a {thing}" for thing in others] * 3
+        captions += ["a man in a shirt and a helmet under a tree"] * times
+        return gather_classes(lambda: ([find_mentions(x)] for x in captions)).incidental
+
+    assert incidental(THINGS, 10) == ["shirt", "tree"]
+    assert incidental(THINGS, 40) == incidental(THINGS[:8], 3) == []

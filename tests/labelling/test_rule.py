@@ -36,3 +36,11 @@ def test_runners_up_start_with_other_boxes_on_the_same_thing():
     ranked = ranking([BEST, APART, OVERLAPPING], [0.9, 0.2, 0.1])
     (label,) = as_labels("ship", ranked, np.array([True, False, False]), (100, 50))
     assert label.runners_up == ((OVERLAPPING, 0.1), (APART, 0.2))
+
+
+@pytest.mark.parametrize(
+    ("best", "any_mentioned", "kept"), [(0.6, False, 2), (0.6, True, 0), (0.9, True, 2)]
+)
+def test_a_class_that_the_captions_pass_over_needs_one_clear_box(best, any_mentioned, kept):
+    found = ranking([BEST, APART], [best, 0.4])
+    assert choose_boxes(Question("ship", "ship"), [found], 0.35, any_mentioned)[0].sum() == kept

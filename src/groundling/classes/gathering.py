@@ -9,7 +9,14 @@ from typing import NamedTuple
 from groundling.classes.class_list import ClassList, initials, one_line
 from groundling.language.lexicon import can_be_noun, listed_tag
 from groundling.language.mentions import Mention
-from groundling.language.nouns import broader, is_body_part, is_described, is_thing, meaning
+from groundling.language.nouns import (
+    broader,
+    is_body_part,
+    is_described,
+    is_everywhere,
+    is_thing,
+    meaning,
+)
 
 Captions = Sequence[Sequence[Mention]]  # of one picture
 
@@ -17,6 +24,7 @@ Captions = Sequence[Sequence[Mention]]  # of one picture
 MIN_SETTING_MENTIONS, MIN_SETTING_SHARE = 5, 0.9
 SHORT_LIST = 12  # among no more names than this, none is too rare
 COMMON_SHARE = 0.04  # nor is a name that more than this share of the captions use
+TOPIC_SHARE = 0.25  # a name that so many captions use is what the collection is about
 # A kind is several classes if this share of its captions set two sorts of it side by side, and
 # nearly all its mentions are of those few sorts.
 MIN_CONTRAST_SHARE, MAX_SORTS, MIN_SORTED_SHARE = 0.25, 3, 0.8
@@ -26,6 +34,7 @@ class Gathered(NamedTuple):
     classes: list[str]
     no_things: list[str]  # stuff, places, settings and body parts, commonest first
     rare: list[str]
+    incidental: list[str]  # those of `classes` that captions name only in passing
 
 
 def gather_classes(pictures: Callable[[], Iterable[Captions]]) -> Gathered:
@@ -48,7 +57,9 @@ def gather_classes(pictures: Callable[[], Iterable[Captions]]) -> Gathered:
     classes = set(_told_apart(words, pictures()))
     classes -= set(map(initials, classes))
     rare = [name for name, _ in counts.most_common() if name not in common]
-    return Gathered(sorted(filter(None, map(one_line, classes))), no_things, rare)
+    listed = sorted(filter(None, map(one_line, classes)))
+    incidental = [name for name in listed if len(things) > SHORT_LIST and uses.is_incidental(name)]
+    return Gathered(listed, no_things, rare, incidental)
 
 
 class _Uses:
@@ -81,6 +92,12 @@ class _Uses:
         if is_body_part(name):  # "a hand" is a class, and "a man waves his hand" makes none
             return 2 * self._as_subject[name] > mentions
         return is_thing(name)
+
+    def is_incidental(self, name: str) -> bool:
+        """Most people wear a shirt and most streets have a tree, which captions seldom say."""
+        mentions = self.mentions[meaning(name)]
+        is_aside = 2 * self._as_subject[meaning(name)] < mentions < TOPIC_SHARE * self.captions
+        return is_aside and is_everywhere(name)
 
     def is_misread(self, name: str) -> bool:
         """Whether it is a commoner name with the verb that followed it: "diamond compose"."""

@@ -22,17 +22,18 @@ from groundling.datasets.splits import ALL, SplitChoice
 from groundling.datasets.truth import Target, read_benchmark
 from groundling.datasets.truth.labels import read_labels
 from groundling.errors import GroundlingError
+from groundling.evaluation.detection import classes_are_queries
 from groundling.export.pictures import Picture, read_copy
 from groundling.labelling import version1
 from groundling.labelling.class_table import texts_by_class
+from groundling.labelling.completeness import Boxed, with_checked_completeness
 from groundling.labelling.reviewed import Reviewed, read_reviewed
 from groundling.labelling.store import Store
 from groundling.media.clips import frames_by_index, is_clip
 from groundling.media.photos import open_photo
+from groundling.model import Model
 from groundling.progress import report_skipped, say
 from groundling.supervision import Supervision
-
-Boxed = dict[Source, list[Supervision]]
 
 
 def read_boxes(
@@ -40,15 +41,19 @@ def read_boxes(
     data: str | PathLike | None = None,
     split: str | None = None,
     classes: Classes | None = None,
+    model: Model | None = None,
 ) -> Boxed:
-    """The training part of `boxes`. Photos are sought beside it, and then in `data`."""
+    """The training part of `boxes`. Photos are sought beside it, and then in `data`.
+
+    Only a run says which photos are wholly boxed. For other files, `model` checks that.
+    """
     path, store = Path(boxes), Store(Path(boxes))
     if not path.exists():
         raise GroundlingError(f"Cannot read {path}: no such file or folder.")
     if split != ALL and (data is None or Path(data).resolve() != path.resolve()):
         split = None  # it names a part of DATA
     files = None if research.recognise(path) else find_label_files(path)
-    if store.exists or version1.needs_upgrade(store):
+    if is_run := store.exists or version1.needs_upgrade(store):
         boxed, skipped = _from_run(path, split)
     elif files and files.format != "manifest":
         around = [] if data is None else [Path(data) if Path(data).is_dir() else Path(data).parent]
@@ -61,6 +66,8 @@ def read_boxes(
     if not any(each.boxes or each.rejected for known in boxed.values() for each in known):
         raise nothing_found(path, "boxes", skipped)
     report_skipped(skipped)
+    if model and not is_run:
+        boxed = with_checked_completeness(boxed, model)
     return boxed if classes is None else _only(boxed, ClassList.parse(classes))
 
 
@@ -143,6 +150,10 @@ def _from_manifest(path: Path, split: str | None) -> tuple[Boxed, list[Skipped]]
                 found[source][name].append(target.boxes)
             if is_class and (target.label or not len(target.boxes)):
                 listed[source].add(name)
+    if classes_are_queries(benchmark):  # as `eval` reads such a file
+        names = sorted(set().union(*listed.values()))
+        joined = {x: {name: np.concatenate(b) for name, b in found[x].items()} for x in found}
+        return {x: _of_photo(boxes, names) for x, boxes in joined.items()}, benchmark.skipped
     boxed = {
         source: [
             _known(name, np.concatenate(boxes), name in listed[source])

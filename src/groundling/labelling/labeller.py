@@ -97,17 +97,17 @@ class Labeller:
     def _label(self, job: Job, frames: list[ClipFrame]) -> list[Picture]:
         phrases = [class_request(question.text) for question in job.questions]
         rankings = [self.model.rank(frame.photo, phrases) for frame in frames]
+        mentioned = {question.name for question in job.questions if question.is_mentioned}
         found: list[list[Label]] = [[] for _ in frames]
         for question, ranked in zip(job.questions, zip(*rankings, strict=True), strict=True):
             if self.threshold is None:
-                masks = choose_boxes(question, ranked, self.model.threshold)
+                masks = choose_boxes(question, ranked, self.model.threshold, bool(mentioned))
             else:
                 masks = [ranking.scores >= self.threshold for ranking in ranked]
             for labels, frame, ranking, mask in zip(found, frames, ranked, masks, strict=True):
                 labels += as_labels(question.name, ranking, mask, frame.photo.size)
 
         kept = list(map(distinct, found))
-        mentioned = {question.name for question in job.questions if question.is_mentioned}
         unfound = mentioned - {label.name for labels in kept for label in labels}
         return [
             Picture(

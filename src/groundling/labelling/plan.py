@@ -86,15 +86,21 @@ class Plan:
     def classes_from_captions(self, earlier: dict[str, str]) -> dict[str, str]:
         """The `earlier` classes, and after them those that the captions add."""
         found = gather_classes(lambda: (list(each.values()) for *_, each in self._sources()))
-        for names, reason in (found.no_things, "no thing to box"), (found.rare, "rare"):
+        left_out = {
+            "no thing to box": found.no_things,
+            "clothes or scenery": found.incidental,
+            "rare": found.rare,
+        }
+        classes = [name for name in found.classes if name not in found.incidental]
+        for reason, names in left_out.items():
             if names:
                 more = len(names) - NAMES_ON_SCREEN
                 listed = ", ".join(names[:NAMES_ON_SCREEN]) + (f" and {more:,} more" * (more > 0))
                 say(f"Left out as {reason}: {listed}.")
-        if not found.classes and not earlier:
+        if not classes and not earlier:
             raise GroundlingError("The captions name nothing to label. Give --classes.")
         known = set(map(meaning, earlier))
-        return earlier | {name: name for name in found.classes if meaning(name) not in known}
+        return earlier | {name: name for name in classes if meaning(name) not in known}
 
     def make_jobs(self, classes: ClassList, settings: str) -> None:
         """`settings` is a hash of the model and whatever else decides every answer."""

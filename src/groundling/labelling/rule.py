@@ -15,6 +15,9 @@ from groundling.methods.ranking import Ranking
 
 # Shares of the model's threshold. A caption vouches for its classes, so they need less evidence.
 MENTIONED_BEST, MENTIONED_OTHERS = 0.25, 0.2
+# Captions that name other classes and not this one speak against it. Once its best box reaches
+# this score, the class is there, and its other boxes need only the model's threshold.
+PASSED_OVER_BEST = 0.8
 # Shares of the class's best score.
 PEER = 0.06  # for each further box
 SUSPECT = 0.7  # for one that `_suspects` names
@@ -27,11 +30,19 @@ RUNNERS_UP = 3
 
 
 def choose_boxes(
-    question: Question, frames: Sequence[Ranking], default_threshold: float
+    question: Question,
+    frames: Sequence[Ranking],
+    default_threshold: float,
+    any_mentioned: bool = False,
 ) -> list[np.ndarray]:
-    """Which boxes to keep, as a mask (K,) for one photo or for each frame of a stretch of clip."""
+    """Which boxes to keep, as a mask (K,) for one photo or for each frame of a stretch of clip.
+
+    `any_mentioned` says that the captions mention some class, whether this one or not.
+    """
     shares = (MENTIONED_BEST, MENTIONED_OTHERS) if question.is_mentioned else (1, 1)
     for_best, for_others = (share * default_threshold for share in shares)
+    if any_mentioned and not question.is_mentioned:
+        for_best = max(for_best, PASSED_OVER_BEST)
     if len(frames) > 1:  # a cue vouches for some of its frames, and does not say which
         clearest = max(frame.scores.max(initial=0) for frame in frames)
         for_best = max(for_best, min(BEST_FRAME * clearest, default_threshold))

@@ -85,3 +85,8 @@ def is_thing(kind: str) -> bool:
 
 def is_body_part(kind: str) -> bool:
     return kind in v.BODY_PARTS
+
+
+def is_everywhere(kind: str) -> bool:
+    """Whether it is a garment or scenery, which most photos have and few are about."""
+    return kind in v.GARMENTS or kind in ("shoe", "tree", "bush", "building", "window", "fence")
