@@ -31,7 +31,7 @@ GENERATED = {
     "icr": (
         kitchen,
         2000,
-        {"epochs": 2, "learning_rate": 2e-3, "weight_decay": 5e-4},
+        {"epochs": 2, "learning_rate": 2e-3},
         {
             "no reasoning": {"iterations": 0},
             "half-open gates and a hard maximum": {"gate_bias": 0.0, "temperature": 0.0},

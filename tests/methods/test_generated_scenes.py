@@ -15,7 +15,7 @@ def test_icr_learns_context_by_reasoning_and_from_the_texts():
     training, test = scenes(kitchen, 3000, seed=0), scenes(kitchen, 300, seed=1)
 
     def score(**changes):
-        return accuracy(learn("icr", training, **changes), test)["context"]
+        return accuracy(learn("icr", training, learning_rate=3e-3, **changes), test)["context"]
 
     assert score() > 0.6
     assert CHANCE < score(iterations=0) < NOUNS_ALONE

@@ -28,8 +28,8 @@ EXCLUDED = -1e4  # a logit that never wins, and gives no NaN
 class Settings(WordSettings):
     width: int = 64
     iterations: int = 2
-    gate_bias: float = 2.0  # the gates' initial logit for keeping a state
-    temperature: float = 1.0  # of the soft maximum over regions; 0 is the paper's hard one
+    gate_bias: float = 3.0  # the gates' initial logit for keeping a state
+    temperature: float = 0.25  # of the soft maximum over regions; 0 is the paper's hard one
     margin: float = 0.6
     negatives: int = 1  # drawn for each sample from the batch's other videos
     share_classes: bool = True  # a negative may name the same things
@@ -79,7 +79,7 @@ def _gated(gate: nn.Linear, state: Tensor, message: Tensor) -> Tensor:
 
 class Icr(WordMethod):
     settings_type = Settings
-    schedule = PaperSchedule(epochs=4, batch_size=32, learning_rate=2e-3, weight_decay=5e-4)
+    schedule = PaperSchedule(epochs=4, batch_size=32, learning_rate=1e-3, weight_decay=5e-4)
     presets: ClassVar = {
         "paper": {
             "width": 128,
