@@ -12,7 +12,7 @@ import numpy as np
 
 from groundling.backbones.cache import Arrays
 from groundling.backbones.regions import Regions
-from groundling.boxes import area
+from groundling.boxes import area, centres
 from groundling.classes.class_list import class_request, initials
 from groundling.language import Request, lemma
 from groundling.language.nouns import broader, meaning
@@ -21,6 +21,7 @@ from groundling.methods.default.candidates import Candidates
 Array = Any  # a NumPy array or a tensor
 
 GEOMETRY_WIDTH = 8
+MAX_RESIZE = 0.7  # in logs: a side is at most doubled or halved
 # The learned weights act on these parts of a box, each scaled by its gain.
 GAINS = {"semantic": 8.0, "appearance": 7.0, "geometry": 2.0}
 ADAPTED = ("semantic", "appearance")  # for expressions, the rules for position words do better
@@ -34,6 +35,7 @@ def weight_shapes(
     return {
         **{f"names.{part}": (names, widths[part]) for part in GAINS},
         "names.prior": (names, 2),  # on the untrained logits for the name, and for any object
+        "names.size": (names, 2),  # a side's change, in logs, as a line over the side's own log
         **{f"adapter.{part}": (rank, widths[part]) for part in ADAPTED},
         "adapter.text": (appearance, rank),
     }
@@ -96,7 +98,8 @@ class Learned:
     ) -> None:
         vocabulary = facts.get("vocabulary", [])
         if "names.geometry" in arrays:  # the names of format 1 add to the frozen logit as it is
-            arrays = {"names.prior": np.zeros((len(vocabulary), 2), np.float32)} | arrays
+            zeros = np.zeros((len(vocabulary), 2), np.float32)
+            arrays = {"names.prior": zeros, "names.size": zeros} | arrays
         self.arrays, self._classes = arrays, classes
         self.rows = {name: row for row, name in enumerate(vocabulary)}
         self._by_key = {initials(name): name for name in vocabulary if initials(name)}
@@ -134,6 +137,15 @@ class Learned:
         directions = {part: self.arrays[f"names.{part}"][row, None] for part in GAINS}
         prior = self.arrays["names.prior"][row] @ np.stack([frozen, candidates.object_logits])
         return prior + offsets(box_features(candidates.regions), directions)[:, 0]
+
+    def resized(self, boxes: np.ndarray, name: str) -> np.ndarray:
+        """(K, 4) as loose or as tight as people drew this name's boxes."""
+        if name not in self.rows or not (line := self.arrays["names.size"][self.rows[name]]).any():
+            return boxes
+        sides = boxes[:, 2:] - boxes[:, :2]
+        change = np.polyval(line, np.log(sides + 1e-4)).clip(-MAX_RESIZE, MAX_RESIZE)
+        half = sides * np.exp(change) / 2
+        return np.hstack([centres(boxes) - half, centres(boxes) + half]).clip(0, 1)
 
     def of_expression(self, regions: Regions, expression: np.ndarray) -> np.ndarray:
         """(N,) logits, for an expression's embedding (1, E)."""

@@ -72,7 +72,8 @@ class BagMaker:
         if (old := self.ranker.learned.rows.get(name)) is not None:
             arrays = self.ranker.learned.arrays
             row = {part: x + share * arrays[f"names.{part}"][old] for part, x in row.items()}
-        return row
+            return row | {"size": arrays["names.size"][old]}
+        return row | {"size": np.zeros(2)}
 
     def _find_axes(self, embeddings: np.ndarray) -> None:
         self.mean = embeddings.mean(axis=0)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from groundling.backbones.cache import Arrays
+from groundling.boxes import iou
 from groundling.classes import class_request
 from groundling.methods.default.names.bags import Bags
 from groundling.methods.default.names.fitting import FROZEN_SHARE, Fitter
@@ -18,6 +19,8 @@ from groundling.streams import batched
 from groundling.supervision import NameOutcome, SupervisedPhoto
 
 NAMES_AT_ONCE, MAX_PHOTOS = 40, 1_500  # which keeps memory flat, at about 1 GB
+NEAR_IOU = 0.2  # from which a candidate is an attempt at a true box
+SLOPE_PENALTY, SHIFT_PENALTY = 0.4, 2.0  # a few boxes say little of how people draw them
 MIN_EXPECTED = 6.0  # captions that chance would give two names together, for none to mean much
 SAME_RATE = 0.75  # of a name's own rate of right counts, in the photos of its synonym
 
@@ -45,8 +48,9 @@ def teach_names(
     }
     for some in track(list(batched(names, NAMES_AT_ONCE)), "Learning names"):
         maker = BagMaker(ranker, some)
-        bags = maker.make(_photos_for(some, photos, random), random)
-        solutions = solve(Fitter(bags, settings, random), maker.classes.max(axis=1) > 0.5)
+        bags = maker.make(chosen := _photos_for(some, photos, random), random)
+        fitter = Fitter(bags, settings, random)
+        solutions = solve(fitter, maker.classes.max(axis=1) > 0.5)
         for column, (name, each) in enumerate(zip(some, solutions, strict=True)):
             same_as = _synonym(bags, column, solutions, maker.words.appearance)
             verdict = each.verdict if same_as is None else "synonym"
@@ -56,6 +60,9 @@ def teach_names(
             if each.trust and same_as is None:
                 share = 1 - each.trust * (1 - FROZEN_SHARE)
                 rows[name] = maker.as_weights(name, each.trust * each.classifier, share)
+            if each.verdict == "boxes":
+                (scores,) = fitter.logits([column], each.classifier[None])
+                rows[name]["size"] = _size_line(name, chosen, bags.boxes, scores)
     return rows, sorted(outcomes.values(), key=lambda each: (-each.photos, each.name))
 
 
@@ -74,6 +81,25 @@ def _photos_for(
         turn = min([place / len(names), *(turns[each.name] for each in known)])
         order[index] = not any(each.boxes for each in known), turn
     return [photos[index] for index in sorted(sorted(order, key=order.__getitem__)[:MAX_PHOTOS])]
+
+
+def _size_line(
+    name: str, photos: Sequence[SupervisedPhoto], boxes: np.ndarray, scores: np.ndarray
+) -> np.ndarray:
+    """Box regression: how the sides of people's boxes differ from those of the best candidates."""
+    pairs = []
+    for photo, offered, logits in zip(photos, boxes, scores, strict=True):
+        if drawn := [box for each in photo.known if each.name == name for box in each.boxes]:
+            true = np.array(drawn) / (photo.read()[0][0].size * 2)
+            is_near = iou(true, offered) > NEAR_IOU
+            best = offered[np.where(is_near, logits, -np.inf).argmax(axis=1)]
+            pairs += list(np.stack([best, true], axis=1)[is_near.any(axis=1)])
+    corners = np.reshape(pairs, (-1, 2, 4))
+    found, wanted = np.log(corners[..., 2:] - corners[..., :2] + 1e-4).swapaxes(0, 1).reshape(2, -1)
+    middle = found.sum() / max(len(found), 1)
+    slope = (found - middle) @ (wanted - found) / (((found - middle) ** 2).sum() + SLOPE_PENALTY)
+    shift = (wanted - found).sum() / (len(found) + SHIFT_PENALTY)
+    return np.array([slope, shift - slope * middle])
 
 
 def _synonym(bags: Bags, name: int, solutions: list[Solution], words: np.ndarray) -> int | None:
