@@ -45,7 +45,8 @@ def learn_names(
     photos = []
     for item, mentions in zip(items, captions, strict=True):
         known = classes.supervision(mentions)
-        if is_clip(item.source.path):  # a count says nothing of several frames together
+        # A count says nothing of several frames together, and "the left cow" implies another.
+        if is_clip(item.source.path) or method.needs_loop:
             known = [Supervision(x.name, 1) if x.is_present else x for x in known]
         known = [replace(x, name=joined.get(x.name, x.name)) for x in (*known, *item.boxed)]
         photos.append(SupervisedPhoto(partial(read, item), known, item.group, bool(item.texts)))

@@ -99,7 +99,9 @@ class DefaultRanker:
 
     def details(self, request: Request) -> list[Detail]:
         # What was learned of names was fitted to the features at full detail.
-        return [FULL] if self.learned.rows else details_for(request, self.read, self.effort)
+        if self.learned.is_used_by(request):
+            return [FULL]
+        return details_for(request, self.read, self.effort)
 
     def _ranking(self, request: Request, answer: Answer, candidates: Candidates) -> Ranking:
         fit, weights = answer.fit, self.settings.weights

@@ -26,7 +26,7 @@ class Settings:
     max_vocabulary: int = 1_000
     negatives: float = 1.0  # the weight of boxes in photos that lack the name
     extent: float = 1.0  # the weight of a guessed box's parts and surroundings, as negatives
-    self_training: float = 1.0  # what was learned so far counts this much in the next guess
+    self_training: float = 0.4  # the share of a guess that is learned, and not the first guess
     min_auc: float = 0.7  # how well a learned name must agree with held-out captions to be kept
     min_gain: float = 0.35  # the share of mistakes that it must mend, if the detector knows it
     adapter: bool = True  # learn from expressions, and not only from names

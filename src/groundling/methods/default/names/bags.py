@@ -7,6 +7,9 @@ import numpy as np
 from groundling.boxes import area
 
 UNBOUNDED = 10**6  # the most that a plural allows
+# A box's features are its embeddings' main components, then its size, the detector's confidence,
+# its logit as an object, and a 1.
+SIZE_FEATURE = -4
 WHOLE_PHOTO = 0.5  # the share of the photo from which a box is on no one thing in it
 MEMBER = 0.6  # the largest share of a group's box that one of its things can have
 NESTED = 0.5  # the share of the smaller box that two boxes on one thing have in common

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from groundling.cancellation import raise_if_cancelled
-from groundling.methods.default.names.bags import Bags, find_peaks, without_groups
+from groundling.methods.default.names.bags import SIZE_FEATURE, Bags, find_peaks, without_groups
 from groundling.methods.default.settings import Settings
 from groundling.methods.ranking import sigmoid
 
@@ -17,14 +17,15 @@ from groundling.methods.ranking import sigmoid
 MAX_INSTANCES = 20  # in one photo
 FURTHER = 0.0  # the logit from which a box is taken for one more instance than is known
 THING_SHARE = 0.5  # of a box's thingness, in every guess
-SPLIT = 1.0  # logits by which a plural favours two things over a box round both
+SPLIT = 0.5  # logits by which a plural favours two things over a box round both
 POSITIVE_IOU = (0.4, 0.7)  # over which a box's target rises from 0 to 1
 GUESSED = 0.3  # the weight of a guess, against a person's word
 UNLABELLED = 0.1  # and the share of that for a box that may yet be an instance
 
 # Fitting.
 FROZEN_SHARE = 0.5  # of the untrained logit, to which a classifier adds
-PENALTY = 0.15
+PENALTY = 0.2
+SIZE_PENALTY = 30  # times that, without true boxes: the user's photos may be at another scale
 ROWS = 2_000  # about so many boxes take part in one fit
 NEWTON_STEPS = 4
 
@@ -48,7 +49,7 @@ class Fitter:
             for row, name in enumerate(names):
                 raise_if_cancelled()
                 guide = scores[row] + THING_SHARE * self.bags.thingness
-                if number and self.settings.self_training != 1:
+                if number:  # left to itself, a guess drifts to a telling part or to the setting
                     share = self.settings.self_training
                     guide = share * _finite(guide) + (1 - share) * _finite(first[row])
                 guide += (scores[row].max(axis=1) - guide.max(axis=1))[:, None]
@@ -122,16 +123,18 @@ class Fitter:
         x, y = self.bags.features[photos[at[0]], at[1]], target[at]
         w = weight[at] / np.minimum(chance, 1, dtype=np.float32)[at]
         offset = FROZEN_SHARE * self.bags.frozen[photos[at[0]], at[1], name]
+        penalty = np.full(len(classifier), PENALTY, np.float32)
+        penalty[SIZE_FEATURE] *= 1 if self.bags.boxed[:, name].any() else SIZE_PENALTY
         sizes = np.array([2, 1, 0.5, 0.2, 0.05, 0], np.float32)[:, None]  # a line search
         for _ in range(NEWTON_STEPS * (1 if classifier.any() else 2)):
             chances = sigmoid(x @ classifier + offset).astype(np.float32)
             scaled = x * np.sqrt(w * chances * (1 - chances))[:, None]
-            hessian = scaled.T @ scaled + PENALTY * np.eye(len(classifier))
-            gradient = (w * (chances - y)) @ x + PENALTY * classifier
+            hessian = scaled.T @ scaled + np.diag(penalty.astype(float))
+            gradient = (w * (chances - y)) @ x + penalty * classifier
             tries = classifier - sizes * np.linalg.solve(hessian, gradient).astype(np.float32)
             logits = tries @ x.T + offset
             losses = (np.logaddexp(0, logits) - y * logits) @ w
-            classifier = tries[(losses + PENALTY / 2 * (tries**2).sum(axis=1)).argmin()]
+            classifier = tries[(losses + tries**2 @ penalty / 2).argmin()]
         return classifier
 
 

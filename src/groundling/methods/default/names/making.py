@@ -14,7 +14,7 @@ from groundling.media.photos import Photo
 from groundling.methods.default import learned
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.kinds import kind_cues
-from groundling.methods.default.names.bags import UNBOUNDED, Bags
+from groundling.methods.default.names.bags import SIZE_FEATURE, UNBOUNDED, Bags
 from groundling.methods.default.query import Embeddings
 from groundling.methods.default.ranker import DefaultRanker
 from groundling.methods.default.weights import logits
@@ -59,8 +59,8 @@ class BagMaker:
 
     def as_weights(self, name: str, classifier: np.ndarray, share: float) -> Arrays:
         """The name's weights, for a logit of `share` x the starting one + the classifier's."""
-        directions = self.axes @ classifier[:-4]
-        size, confidence, objectness, bias = classifier[-4:]
+        directions = self.axes @ classifier[:SIZE_FEATURE]
+        size, confidence, objectness, bias = classifier[SIZE_FEATURE:]
         geometry = np.zeros(learned.GEOMETRY_WIDTH)
         geometry[[SIZE, CONFIDENCE]] = SIZE_SCALE * size, CONFIDENCE_SCALE * confidence
         bias -= self.mean @ directions + OBJECT_SCALE * USUAL_OBJECT_LOGIT * objectness

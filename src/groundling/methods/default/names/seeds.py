@@ -3,7 +3,7 @@
 import numpy as np
 
 from groundling.boxes import area, suppress_overlaps
-from groundling.methods.default.names.bags import WHOLE_PHOTO, Bags
+from groundling.methods.default.names.bags import SIZE_FEATURE, WHOLE_PHOTO, Bags
 
 CLUSTERS, THINGS_A_PHOTO, COMPONENTS, ITERATIONS = 32, 20, 64, 12
 SHARPNESS = 10.0  # logits for a cosine of 1 with a cluster's centre
@@ -11,7 +11,7 @@ SHARPNESS = 10.0  # logits for a cosine of 1 with a cluster's centre
 
 def cluster_scores(bags: Bags, random: np.random.Generator) -> np.ndarray:
     """(H, P, M) for each cluster of the likeliest things, by spherical k-means."""
-    points = bags.features[..., : min(COMPONENTS, bags.features.shape[2] - 4)]
+    points = bags.features[..., :SIZE_FEATURE][..., :COMPONENTS]
     points = points / np.sqrt(points.std(axis=(0, 1)) + 1e-9)  # halfway to white
     points /= np.linalg.norm(points, axis=2, keepdims=True) + 1e-9
     thingness = bags.thingness - SHARPNESS * (area(bags.boxes) > WHOLE_PHOTO)

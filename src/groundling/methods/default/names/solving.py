@@ -17,6 +17,7 @@ TRUST_RAMP = 0.1  # of AUC, from half trust to full trust
 FLOOR = 0.01  # of the share of mistakes, so that nearly perfect scores count as equal
 MAX_LOSS = 0.5  # more mistakes than before, as a share, with which a strange name is still kept
 FOUND = 0.75  # of its photos, in which the untrained model finds a class that it really knows
+STRANGE = 1 / 3  # of the names, that it misses and that captions prove, in a strange field
 GUESS_TRUST = 0.8
 
 
@@ -80,16 +81,21 @@ def _from_captions(
                 if agreed.overall > found[row].overall + MARGIN:
                     scores[row], found[row] = other, agreed
 
+    frozen = np.where(np.isfinite(bags.thingness[..., None]), bags.frozen, -np.inf)
+    untrained = {name: best_things(bags, frozen[..., name]) for name in names}
+    before = {name: agreement(bags, name, best).auc for name, best in untrained.items()}
+    # In a field that the backbones mostly miss, even a class of the detector's looks different.
+    is_there = bags.at_least[:, names] > 0
+    is_found = (is_there & (frozen[..., names].max(axis=1) > 0)).sum(0) >= FOUND * is_there.sum(0)
+    is_proven = np.array([each.auc >= CONVINCING and each.is_significant for each in found])
+    is_strange = (is_proven & ~is_found).mean() > STRANGE
     solutions = {}
-    for name, after in zip(names, found, strict=True):
-        frozen = np.where(np.isfinite(bags.thingness), bags.frozen[..., name], -np.inf)
-        before = agreement(bags, name, best_things(bags, frozen)).auc
-        best = frozen[bags.at_least[:, name] > 0].max(axis=1)
-        is_found = (best > 0).sum() >= FOUND * len(best)
-        verdict = _verdict(fitter, name, before, after, is_known[name] and is_found)
+    for row, (name, after) in enumerate(zip(names, found, strict=True)):
+        must_gain = is_known[name] and is_found[row] and not is_strange
+        verdict = _verdict(fitter, name, before[name], after, must_gain)
         trust = min(0.5 + (after.auc - fitter.settings.min_auc) / TRUST_RAMP / 2, 1.0)
         trust = trust if verdict == "captions" else 0.0
-        solutions[name] = Solution(np.zeros(0), trust, verdict, before, after.auc)
+        solutions[name] = Solution(np.zeros(0), trust, verdict, before[name], after.auc)
     if rows := [row for row, name in enumerate(names) if solutions[name].trust]:
         kept = [names[row] for row in rows]
         last = fitter.learn(kept, scores[rows], _speak_of(bags, kept), LAST_ROUNDS, is_raw=False)
@@ -115,13 +121,13 @@ def _speak_of(bags: Bags, names: list[int]) -> np.ndarray:
     return ((bags.at_least > 0) | (bags.at_most == 0) | bags.rejected.any(axis=1)).T[names]
 
 
-def _verdict(fitter: Fitter, name: int, before: float, after: Agreement, is_known: bool) -> str:
+def _verdict(fitter: Fitter, name: int, before: float, after: Agreement, must_gain: bool) -> str:
     is_usual = np.isnan(after.presence) and (fitter.bags.at_least[:, name] > 0).mean() > 0.5
     if np.isnan(after.auc):
         return "everywhere" if is_usual else "rare"
     gain = 1 - (1 - after.auc + FLOOR) / (1 - before + FLOOR)
     least = fitter.settings.min_auc
-    if before >= least and gain < (fitter.settings.min_gain if is_known else -MAX_LOSS):
+    if before >= least and gain < (fitter.settings.min_gain if must_gain else -MAX_LOSS):
         return "known"
     if is_usual:  # counts alone must be beyond doubt
         return "captions" if after.auc >= CONVINCING and after.is_significant else "uncounted"
