@@ -8,6 +8,7 @@ fairer guide.
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -45,6 +46,8 @@ def main() -> None:
                 model = groundling.train(folder / "train.jsonl", out, boxes=boxes, seed=seed)
                 seconds.append(time.process_time() - start)
                 after.append(groundling.evaluate(test, model, whole_answers=False))
+            halves = (cell([x]) for x in (after[-1].overall, after[-1].other_half))
+            print(case, f"seed {seed}:", *halves, f"{seconds[-1]:.0f} s", file=sys.stderr)
         before = [groundling.evaluate(test, whole_answers=False, mean_ap=not options.quick)]
         cells = [
             cell([getattr(report, part) for report in reports])

@@ -1,6 +1,6 @@
 """Bags into a classifier for each name, and the judgement of each on captions it has not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -137,7 +137,9 @@ def _verdict(fitter: Fitter, name: int, before: float, after: Agreement, must_ga
 def _by_elimination(
     fitter: Fitter, name: int, first: np.ndarray, proven: list[int], solutions: dict[int, Solution]
 ) -> Solution:
-    bags, first = fitter.bags, first.copy()
+    # How a box looks favours wide views of what fills every photo, and no caption corrects that.
+    bags, first = fitter.bags, first - fitter.bags.hint[..., name]
+    fitter = replace(fitter, settings=replace(fitter.settings, self_training=1.0))
     for logits in fitter.logits(proven, np.stack([solutions[x].classifier for x in proven])):
         peaks = find_peaks(bags.boxes, logits, 4)
         first -= 10 * ((peaks.iou > 0.1) & (peaks.scores > 0)[..., None]).any(axis=1)

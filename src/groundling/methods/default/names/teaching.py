@@ -120,7 +120,8 @@ def _synonym(bags: Bags, name: int, solutions: list[Solution], words: np.ndarray
     best, is_there = solutions[other].best, least[:, other] > 0
     if best is None or solutions[name].verdict == "boxes" or is_there.sum() <= is_here.sum():
         return None
-    is_apart = not (is_here & is_there).any() and is_here.sum() * is_there.mean() >= MIN_EXPECTED
+    is_both = is_here & is_there & (bags.boxed[:, other] == 0)
+    is_apart = not is_both.any() and is_here.sum() * is_there.mean() >= MIN_EXPECTED
     return (
         other if is_apart and rate(best, name) > SAME_RATE * max(rate(best, other), 0.7) else None
     )
