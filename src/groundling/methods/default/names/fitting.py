@@ -49,7 +49,8 @@ class Fitter:
             for row, name in enumerate(names):
                 raise_if_cancelled()
                 guide = scores[row] + THING_SHARE * self.bags.thingness
-                if number:  # left to itself, a guess drifts to a telling part or to the setting
+                # With no true box to hold it, a guess drifts to a telling part or to the setting.
+                if number and not self.bags.boxed[:, name].any():
                     share = self.settings.self_training
                     guide = share * _finite(guide) + (1 - share) * _finite(first[row])
                 guide += (scores[row].max(axis=1) - guide.max(axis=1))[:, None]
