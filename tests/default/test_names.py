@@ -1,5 +1,7 @@
 """Names are learned from planted things whose places are known, and looked up by any wording."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,9 @@ from groundling.methods.default.learned import Learned
 from groundling.methods.default.names.bags import UNBOUNDED, Bags, find_peaks
 from groundling.methods.default.names.fitting import Fitter
 from groundling.methods.default.names.solving import solve
+from groundling.methods.default.names.teaching import size_line
 from groundling.methods.default.settings import Settings
+from groundling.supervision import SupervisedPhoto, Supervision
 
 PHOTOS, BOXES, WIDTH = 80, 25, 24
 CELLS = np.array([[x, y, x + 0.9, y + 0.9] for y in range(5) for x in range(5)], np.float32) / 5
@@ -138,3 +142,19 @@ def test_a_names_own_words_are_no_conditions_but_the_others_are():
     assert [each.words for each in cell.attributes] == ["striped"]
     vehicle = LEARNED.as_named(parse_expression("the small vehicle on the left"))
     assert [place.direction for place in vehicle.places] == ["left"]
+
+
+def test_a_learned_landmark_is_noticed():
+    assert LEARNED.is_used_by(parse_expression("the man next to the ship"))
+    assert not LEARNED.is_used_by(parse_expression("the man next to the car"))
+
+
+def test_boxes_take_the_size_that_people_draw():
+    found = np.tile(np.float32([0.4, 0.4, 0.5, 0.5]), (20, 1, 1))
+    drawn = Supervision("cell", boxes=((37.5, 37.5, 52.5, 52.5),))
+    photo = SupervisedPhoto(lambda: ([SimpleNamespace(size=(100, 100))], None), [drawn], "", False)
+    line = size_line("cell", [photo] * 20, found, np.zeros((20, 1)))
+    learned = Learned({"names.size": line[None]}, {"vocabulary": ["cell"]})
+    assert learned.resized(found[0], "cell")[0] == pytest.approx(
+        np.divide(drawn.boxes[0], 100), abs=0.003
+    )

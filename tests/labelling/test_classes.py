@@ -198,3 +198,15 @@ def test_clothes_and_scenery_are_incidental_unless_the_captions_are_about_them()
 
     assert incidental(THINGS, 10) == ["shirt", "tree"]
     assert incidental(THINGS, 40) == incidental(THINGS[:8], 3) == []
+
+
+@pytest.mark.parametrize(
+    ("captions", "classes"),
+    [
+        (["a black bear", "two brown bears"], ["black bear", "brown bear"]),
+        (["a black bear", "a brown bear", "a bear"], ["bear"]),
+        (["small and large vehicles", "a small vehicle"], ["large vehicle", "small vehicle"]),
+    ],
+)
+def test_sorts_that_captions_always_name_are_classes(captions, classes):
+    assert gathered(*captions * 4)[0] == classes

@@ -28,6 +28,7 @@ TOPIC_SHARE = 0.25  # a name that so many captions use is what the collection is
 # A kind is several classes if this share of its captions set two sorts of it side by side, and
 # nearly all its mentions are of those few sorts.
 MIN_CONTRAST_SHARE, MAX_SORTS, MIN_SORTED_SHARE = 0.25, 3, 0.8
+ALWAYS_SORTED_SHARE = 0.95  # or if they never leave the sort unsaid: "a black bear", "a brown bear"
 
 
 class Gathered(NamedTuple):
@@ -141,18 +142,21 @@ def _told_apart(kinds: ClassList, pictures: Iterable[Captions]) -> Iterator[str]
         here: dict[str, set[str]] = defaultdict(set)
         for mention in caption:
             for kind in kinds.texts_for(mention):
-                here[kind].add(sort := _word_before(kind, mention))
-                sorts[kind][sort] += 1
+                here[kind].update(before := _words_before(kind, mention))
+                sorts[kind].update(before)
         captions.update(here.keys())
         contrasts.update(kind for kind, found in here.items() if len(found - {""}) > 1)
     for kind in kinds.names:
         main = {x: count for x, count in sorts[kind].most_common(MAX_SORTS) if x and count > 2}
         is_contrasted = contrasts[kind] >= MIN_CONTRAST_SHARE * captions[kind]
-        is_covered = sum(main.values()) >= MIN_SORTED_SHARE * sorts[kind].total()
-        is_split = len(main) > 1 and is_contrasted and is_covered
+        least = MIN_SORTED_SHARE if is_contrasted else ALWAYS_SORTED_SHARE
+        is_split = len(main) > 1 and sum(main.values()) >= least * sorts[kind].total()
         yield from (f"{sort} {kind}" for sort in main) if is_split else [kind]
 
 
-def _word_before(kind: str, mention: Mention) -> str:
+def _words_before(kind: str, mention: Mention) -> list[str]:
+    """The word before the kind, or both of "small and large vehicles"."""
     first = kind.partition(" ")[0]
-    return mention.words[mention.words.index(first) - 1] if first in mention.words[1:] else ""
+    before = mention.words[: mention.words.index(first, 1)] if first in mention.words[1:] else ("",)
+    is_pair = mention.is_plural and len(before) > 2 and before[-2] == "and"
+    return [before[-1], before[-3]] if is_pair else [before[-1]]

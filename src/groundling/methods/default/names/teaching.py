@@ -62,7 +62,7 @@ def teach_names(
                 rows[name] = maker.as_weights(name, each.trust * each.classifier, share)
             if each.verdict == "boxes":
                 (scores,) = fitter.logits([column], each.classifier[None])
-                rows[name]["size"] = _size_line(name, chosen, bags.boxes, scores)
+                rows[name]["size"] = size_line(name, chosen, bags.boxes, scores)
     return rows, sorted(outcomes.values(), key=lambda each: (-each.photos, each.name))
 
 
@@ -83,7 +83,7 @@ def _photos_for(
     return [photos[index] for index in sorted(sorted(order, key=order.__getitem__)[:MAX_PHOTOS])]
 
 
-def _size_line(
+def size_line(
     name: str, photos: Sequence[SupervisedPhoto], boxes: np.ndarray, scores: np.ndarray
 ) -> np.ndarray:
     """Box regression: how the sides of people's boxes differ from those of the best candidates."""
