@@ -107,8 +107,9 @@ def test_a_part_goes_with_its_owner(real_model, photos):
 def test_faint_things_are_found(real_model, photos):
     signs = (5, 202, 37, 254), (167, 266, 214, 330), (444, 235, 559, 310), (442, 301, 495, 372)
     found = boxes_of(real_model.find(photos / "bakery.jpg", "signs"))
-    assert found
-    assert (overlaps(found, signs).max(axis=1) > 0.5).all()
+    assert (overlaps(found, signs).max(axis=0) > 0.5).all()
+    assert len(found) <= 8  # as many as there are
+    assert_same(boxes_of(real_model.find(photos / "bakery.jpg", "the largest sign")), [signs[2]])
 
 
 def test_a_large_look_alike_borrows_nothing_from_a_small_true_thing(real_model, photos):

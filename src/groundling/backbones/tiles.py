@@ -26,7 +26,7 @@ def worth_tiling(photo: Photo) -> bool:
     return longer >= MIN_TILED_SIDE or longer >= max(MIN_TILED_ASPECT * shorter, TILE_SIDE)
 
 
-def tile_views(size: tuple[int, int], tile_side: int = TILE_SIDE) -> list[View]:
+def tile_views(size: tuple[int, int], tile_side: float = TILE_SIDE) -> list[View]:
     """Overlapping views that cover a photo of this width and height."""
     side = max(min(tile_side, 1.5 * min(size)), max(size) / MAX_TILES_A_SIDE)
 

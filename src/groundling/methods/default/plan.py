@@ -1,6 +1,6 @@
 """Which looks at a photo a request needs. It never depends on what happens to be cached."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from groundling.backbones.tiles import tile_views, view_around, worth_tiling
@@ -9,11 +9,12 @@ from groundling.boxes import area
 from groundling.language import ANYTHING, Request
 from groundling.media.photos import Photo
 from groundling.methods.default.efforts import Effort
+from groundling.methods.default.learned import Learned
 from groundling.methods.default.query import QueryReader
 from groundling.methods.ranking import Ranking
 
 SMALL_AREA = 0.002  # about one of the detector's patches, as a share of the photo
-SURE = 0.8  # the fit from which a glance is enough
+SURE = 0.8  # the chance from which no closer look is needed
 HINT = 0.02  # the least chance of being the right kind that earns a close-up
 
 
@@ -27,35 +28,36 @@ class Look(NamedTuple):
 WHOLE_PHOTO = Look()
 
 
-def details_for(request: Request, read: QueryReader, effort: Effort) -> list[Detail]:
+def details_for(
+    request: Request, read: QueryReader, learned: Learned, effort: Effort
+) -> list[Detail]:
     """The looks at the whole photo that are worth trying, the cheapest first."""
-    if request.is_label:  # a labelling run shares its features with training
+    things = list(_things_in(request))
+    if request.is_label or any(map(learned.name_in, things)):  # these share training's features
         return [FULL]
-    if request.every and not (
-        read(request).classes.any() or request.relations or request.exclusions
-    ):
+    if request.every and len(things) == 1 and not read(request).classes.any():
         return [effort.detail._replace(detector=0)]
-    if (
-        effort.glances
-        and request.is_request
-        and not request.every
-        and _names_classes(request, read)
-    ):
+    is_one = request.is_request and not request.every
+    if effort.glances and is_one and all(_is_whole_class(each, read) for each in things):
         return [effort.detail._replace(semantic=0), effort.detail]
     return [effort.detail]
 
 
-def _names_classes(request: Request, read: QueryReader) -> bool:
-    """Whether the detector of fixed classes knows all the things that the request speaks of."""
-    query = read(request)
-    is_whole_class = request.is_person or query.name in (*read.encoder.labels, ANYTHING)
-    others = [each for relation in request.relations for each in relation.landmarks]
-    return (
-        query.is_class
-        and is_whole_class
-        and all(relation.kind not in ("has", "part") for relation in request.relations)
-        and all(_names_classes(each, read) for each in (*others, *request.exclusions))
+def _things_in(request: Request) -> Iterator[Request]:
+    """The request itself, its landmarks and exclusions, and theirs."""
+    yield request
+    landmarks = [each for relation in request.relations for each in relation.landmarks]
+    for each in *landmarks, *request.exclusions:
+        yield from _things_in(each)
+
+
+def _is_whole_class(thing: Request, read: QueryReader) -> bool:
+    """Whether the detector of fixed classes is enough. It sees no parts, and few worn things."""
+    query = read(thing)
+    is_known = query.is_class and (
+        thing.is_person or query.name in (*read.encoder.labels, ANYTHING)
     )
+    return is_known and all(each.kind not in ("has", "part") for each in thing.relations)
 
 
 def look_closer(
@@ -70,11 +72,12 @@ def look_closer(
     for detail in details:
         ranking = rank(Look(detail))
         is_trusted = detail.semantic or _is_sure(ranking, effort)
-        if is_trusted and _is_plain(ranking, request, threshold):
+        is_faint = is_trusted and _is_faint(ranking, request, threshold)
+        if is_trusted and not is_faint and _is_plain(ranking, request, threshold):
             return ranking
-    if not worth_tiling(photo):
+    if not (is_faint or worth_tiling(photo)):
         return ranking
-    tiles = tuple(tile_views(photo.size, effort.tile_side))
+    tiles = tuple(tile_views(photo.size, min(effort.tile_side, max(photo.size) / 2)))
     ranking = rank(Look(detail, tiles))
     chances = ranking.conditions[0][1]
     hints = chances * (area(ranking.boxes) < 4 * SMALL_AREA)
@@ -90,6 +93,12 @@ def _is_sure(ranking: Ranking, effort: Effort) -> bool:
         return False
     first, *others = ranking.logits
     return ranking.scores[0] >= SURE and all(first - each >= effort.close_call for each in others)
+
+
+def _is_faint(ranking: Ranking, request: Request, threshold: float) -> bool:
+    """Whether things are to be counted or ranked, and even the clearest of them barely shows."""
+    is_counted = request.plural or request.is_extreme
+    return request.is_request and is_counted and threshold <= ranking.conditions[0][1].max() < SURE
 
 
 def _is_plain(ranking: Ranking, request: Request, threshold: float) -> bool:

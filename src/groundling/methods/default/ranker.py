@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from groundling.backbones.encoder import Encoder
-from groundling.backbones.views import FULL, Detail
+from groundling.backbones.views import Detail
 from groundling.boxes import iou
 from groundling.errors import GroundlingError
 from groundling.language import PERSON, Request, find_phrases
@@ -98,10 +98,7 @@ class DefaultRanker:
         return Answerer(candidates, self.read, self.settings.weights, self.learned, self.effort)
 
     def details(self, request: Request) -> list[Detail]:
-        # What was learned of names was fitted to the features at full detail.
-        if self.learned.is_used_by(request):
-            return [FULL]
-        return details_for(request, self.read, self.effort)
+        return details_for(request, self.read, self.learned, self.effort)
 
     def _ranking(self, request: Request, answer: Answer, candidates: Candidates) -> Ranking:
         fit, weights = answer.fit, self.settings.weights
