@@ -13,7 +13,7 @@ from groundling.media.photos import Photo
 
 MIN_TILED_SIDE = 1_400  # below this, the whole view already shows most of the pixels
 MIN_TILED_ASPECT = 2.5  # from this, the whole view is squeezed out of shape
-TILE_SIDE = 1_100
+TILE_SIDE, COARSE_TILE_SIDE = 1_100, 1_500  # at full detail, and at less
 MAX_TILES_A_SIDE = 4
 OVERLAP = 0.15
 KEPT_A_TILE = 150
@@ -26,9 +26,10 @@ def worth_tiling(photo: Photo) -> bool:
     return longer >= MIN_TILED_SIDE or longer >= max(MIN_TILED_ASPECT * shorter, TILE_SIDE)
 
 
-def tile_views(size: tuple[int, int], tile_side: float = TILE_SIDE) -> list[View]:
+def tile_views(size: tuple[int, int], detail: Detail = FULL) -> list[View]:
     """Overlapping views that cover a photo of this width and height."""
-    side = max(min(tile_side, 1.5 * min(size)), max(size) / MAX_TILES_A_SIDE)
+    side = min(TILE_SIDE if detail == FULL else COARSE_TILE_SIDE, max(size) / 2, 1.5 * min(size))
+    side = max(side, max(size) / MAX_TILES_A_SIDE)
 
     def spans(length: int) -> list[tuple[float, float]]:
         count = math.ceil(length / side)
@@ -47,17 +48,18 @@ def view_around(box: np.ndarray, size: tuple[int, int]) -> View:
     return x1, y1, x2, y2
 
 
-def regions_with(
-    encoder: Encoder, photo: Photo, views: Sequence[View], detail: Detail = FULL
-) -> Regions:
+def regions_with(encoder: Encoder, photo: Photo, views: Sequence[View]) -> Regions:
     """The whole photo's regions, then the most object-like of each view's."""
-    parts = [encoder.regions(photo, detail=detail)]
-    for view, tile in zip(views, encoder.regions_in(photo, views, detail), strict=True):
-        corners = np.array(view)
-        # A box that reaches a cut holds part of something, which another view has whole.
-        is_cut = (corners > 1e-6) & (corners < 1 - 1e-6)
-        tile = tile[~((np.abs(tile.boxes - [0, 0, 1, 1]) < 0.01) & is_cut).any(axis=1)]
-        tile = tile[np.lexsort([-tile.objectness, -tile.confidence])[:KEPT_A_TILE]]
-        boxes = np.tile(corners[:2], 2) + tile.boxes * np.tile(corners[2:] - corners[:2], 2)
-        parts.append(replace(tile, boxes=boxes.clip(0, 1).astype(np.float32)))
-    return join(parts)
+    tiles = encoder.regions_in(photo, views, FULL)
+    return join([encoder.regions(photo), *map(placed_in_photo, tiles, views)])
+
+
+def placed_in_photo(tile: Regions, view: View) -> Regions:
+    """The most object-like of a view's regions, as shares of the whole photo."""
+    corners = np.array(view)
+    # A box that reaches a cut holds part of something, which another view has whole.
+    is_cut = (corners > 1e-6) & (corners < 1 - 1e-6)
+    tile = tile[~((np.abs(tile.boxes - [0, 0, 1, 1]) < 0.01) & is_cut).any(axis=1)]
+    tile = tile[np.lexsort([-tile.objectness, -tile.confidence])[:KEPT_A_TILE]]
+    boxes = np.tile(corners[:2], 2) + tile.boxes * np.tile(corners[2:] - corners[:2], 2)
+    return replace(tile, boxes=boxes.clip(0, 1).astype(np.float32))

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from groundling.backbones.encoder import Encoder
-from groundling.backbones.tiles import regions_with
+from groundling.backbones.regions import join
+from groundling.backbones.tiles import placed_in_photo
 from groundling.backbones.views import CROP_SIDE, FULL, SHORTEST_SIDE, Detail, View
 from groundling.boxes import area, centres, iou
 from groundling.media.photos import Photo
@@ -39,11 +40,14 @@ class Candidates:
         self.is_glance = not detail.semantic  # only the detector of fixed classes has looked
         self._has_detector = bool(encoder.labels and detail.detector)
         whole = encoder.regions(photo, given=given, detail=detail)
-        self.regions = (regions_with(encoder, photo, views, detail) if views else whole).widened()
+        tiles = encoder.regions_in(photo, views, detail)
+        parts = [whole, *map(placed_in_photo, tiles, views)]
+        self.regions = join(parts).widened()
+        self._tiles = [tile[tile.confidence == 0].widened() for tile in tiles]
+        self._view = np.repeat(np.arange(len(parts)), list(map(len, parts)))  # (N,); 0 is the whole
         self.boxes = self.regions.boxes
         # The open-vocabulary detector scores only its own boxes. The others borrow from those.
         self._own = np.flatnonzero((self.regions.confidence == 0) | self.is_glance)
-        self._in_whole = self._own < len(whole)
         self._overlaps = iou(self.boxes, self.boxes[self._own])  # (N, own)
         self._agree = (self._overlaps > VOTING_IOU).astype(np.float32)
         self._last: tuple[bytes, np.ndarray] | None = None
@@ -62,8 +66,10 @@ class Candidates:
         return logits
 
     def median_logit(self, texts: np.ndarray) -> np.ndarray:
-        """(T, D) -> (T,), over the whole photo."""
-        return np.median(self._own_logits(texts)[self._in_whole], axis=0)
+        """(T, D) -> (N, T), over the view that each box comes from."""
+        whole = self._own_logits(texts)[self._view[self._own] == 0]
+        tiles = [self._encoder.semantic.compare(tile.arrays(), texts) for tile in self._tiles]
+        return np.array([np.median(logits, axis=0) for logits in (whole, *tiles)])[self._view]
 
     def votes(self, texts: np.ndarray) -> np.ndarray:
         """(T, D) -> (N, T), the log of how many boxes as good as each one lie on the same thing."""

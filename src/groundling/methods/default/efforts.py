@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from groundling.backbones.tiles import TILE_SIDE
 from groundling.backbones.views import CROP_SIDE, FULL, Detail
 
 
@@ -10,7 +9,6 @@ from groundling.backbones.views import CROP_SIDE, FULL, Detail
 class Effort:
     detail: Detail
     glances: bool  # whether to try first without the open-vocabulary detector, the dearest source
-    tile_side: int  # in the photo's pixels
     # When the choice is close, the leading boxes are cut out and looked at alone.
     close_call: float  # logits behind the leader
     max_close_calls: int
@@ -20,7 +18,6 @@ class Effort:
 NORMAL = Effort(
     Detail(appearance=0.8),
     glances=True,
-    tile_side=1_500,
     close_call=1.0,
     max_close_calls=3,
     crop_side=CROP_SIDE,
@@ -28,7 +25,6 @@ NORMAL = Effort(
 BEST = Effort(
     FULL,
     glances=False,
-    tile_side=TILE_SIDE,
     close_call=3.0,
     max_close_calls=4,
     crop_side=224,

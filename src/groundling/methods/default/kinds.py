@@ -26,7 +26,7 @@ def kind_cues(candidates: Candidates, words: Embeddings, classes: np.ndarray) ->
         "kind.bias": np.ones_like(logits),
         "kind.name": logits,
         # Some words score high on every box, and others low.
-        "kind.typical": np.zeros_like(logits) + candidates.median_logit(words.semantic),
+        "kind.typical": candidates.median_logit(words.semantic),
         "kind.votes": candidates.votes(words.semantic),
         "kind.look": candidates.similarities(words.appearance),
         "kind.label": label * (LABEL_ALONE if candidates.is_glance else 1),

@@ -77,7 +77,7 @@ def look_closer(
             return ranking
     if not (is_faint or worth_tiling(photo)):
         return ranking
-    tiles = tuple(tile_views(photo.size, min(effort.tile_side, max(photo.size) / 2)))
+    tiles = tuple(tile_views(photo.size, detail))
     ranking = rank(Look(detail, tiles))
     chances = ranking.conditions[0][1]
     hints = chances * (area(ranking.boxes) < 4 * SMALL_AREA)
