@@ -48,6 +48,7 @@ ANSWERS = [
     ("dog-human", "cat, dog, person", [DOG, WOMAN]),
     ("dog-human", "dog . woman .", [DOG, WOMAN]),
     ("dog-human", "dog and woman", [DOG, WOMAN]),
+    ("dog-human", "a dog looking for something", [DOG]),
     ("dog-human", "golden retriever", [DOG]),
     ("coffee", "the handle of the cup", [HANDLE]),
     ("pilots", "the face of the man in the middle", [FACES[1]]),

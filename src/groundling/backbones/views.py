@@ -59,7 +59,8 @@ def crop_pixels(photo: Photo, box: np.ndarray, side: int = CROP_SIDE) -> np.ndar
     """(4,) shares -> (side, side, 3)."""
     start = np.minimum(box[:2], 0.999)
     end = np.maximum(box[2:], start + 0.001)
-    return _resized(photo.pixels(min_side=SHORTEST_SIDE), (*start, *end), (side, side))
+    needed = max(SHORTEST_SIDE, math.ceil(side / (end - start).max()))
+    return _resized(photo.pixels(min_side=needed), (*start, *end), (side, side))
 
 
 def corners(boxes: np.ndarray) -> np.ndarray:
