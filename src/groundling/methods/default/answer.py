@@ -47,7 +47,7 @@ class Answerer:
             cues = conditions.attribute_cues(self.candidates, answer.ids, attribute, *contrast)
             self._add_verdict(answer, request, is_target, attribute.words, attribute, cues)
         for relation in request.relations:
-            if not all(map(kinds.says_something, relation.landmarks)):
+            if not any(each.kind or each.attributes or each.places for each in relation.landmarks):
                 continue  # "looking for something" leaves nothing to check
             earlier = answer.verdicts.pop() if relation.is_alternative else None
             self._check_relation(answer, request, is_target, relation)

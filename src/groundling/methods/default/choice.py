@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from groundling.backbones.views import CROP_SIDE
 from groundling.boxes import centres
 from groundling.language import ANYTHING, Request
 from groundling.methods.default.candidates import Candidates
@@ -15,6 +16,7 @@ from groundling.methods.default.verdicts import Answer, Verdict
 from groundling.methods.default.weights import Cues, Weights, logits
 from groundling.methods.ranking import sigmoid
 
+MAX_CLOSE_CALLS = 3
 RIVAL_MARGIN = 2.5  # logits behind the best box within which another counts for a position
 
 
@@ -87,13 +89,13 @@ def crop_cue(
 ) -> np.ndarray:
     """(K,) a second look at the leading boxes, cut out; zero when the leader is clear."""
     cue = np.zeros(len(ids))
-    leaders = np.argsort(-so_far, kind="stable")[: effort.max_close_calls]
+    leaders = np.argsort(-so_far, kind="stable")[:MAX_CLOSE_CALLS]
     close = leaders[so_far[leaders] > so_far.max() - effort.close_call]
     if len(close) > 1:
         similarities = candidates.crop_similarities(ids[close], said, effort.crop_side)
         # A box that was not looked at gains nothing on the worst that was.
         cue[close] = similarities - similarities.min()
-    return cue
+    return cue * (effort.crop_side / CROP_SIDE) ** 2  # a crop counts by its pixels
 
 
 def order(request: Request, answer: Answer, weights: Weights) -> np.ndarray:

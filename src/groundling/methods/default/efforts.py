@@ -11,22 +11,10 @@ class Effort:
     glances: bool  # whether to try first without the open-vocabulary detector, the dearest source
     # When the choice is close, the leading boxes are cut out and looked at alone.
     close_call: float  # logits behind the leader
-    max_close_calls: int
     crop_side: int  # in the crop's pixels
 
 
-NORMAL = Effort(
-    Detail(appearance=0.8),
-    glances=True,
-    close_call=1.0,
-    max_close_calls=3,
-    crop_side=CROP_SIDE,
-)
-BEST = Effort(
-    FULL,
-    glances=False,
-    close_call=3.0,
-    max_close_calls=4,
-    crop_side=224,
-)
-EFFORTS = {"normal": NORMAL, "best": BEST}
+EFFORTS = {
+    "normal": Effort(Detail(appearance=0.8), glances=True, close_call=1.0, crop_side=CROP_SIDE),
+    "best": Effort(FULL, glances=False, close_call=2.5, crop_side=224),
+}

@@ -32,9 +32,9 @@ def details_for(
     request: Request, read: QueryReader, learned: Learned, effort: Effort
 ) -> list[Detail]:
     """The looks at the whole photo that are worth trying, the cheapest first."""
-    things = list(_things_in(request))
-    if request.is_label or any(map(learned.name_in, things)):  # these share training's features
+    if request.is_label or learned.is_used_by(request):  # these share training's features
         return [FULL]
+    things = list(_things_in(request))
     if request.every and len(things) == 1 and not read(request).classes.any():
         return [effort.detail._replace(detector=0)]
     is_one = request.is_request and not request.every
