@@ -19,7 +19,6 @@ from groundling.supervision import Supervision
 Boxed = dict[Source, list[Supervision]]
 
 SAMPLE = 10  # photos for each class
-SURE = 0.7  # the score from which a look-alike counts
 SLACK = 2  # unboxed look-alikes that a class may have, beyond one for each of its boxes
 
 
@@ -69,9 +68,7 @@ def _is_partial(sample: list[_Boxes], model: Model) -> bool:
     for each in sample if examples else []:
         example = each if any(each is x for x in examples) else examples[0]
         like = [(example.photo, example.own[area(example.own).argmax()])]
-        found = np.reshape(
-            [x.box for x in model.find(each.photo, like=like, threshold=SURE)], (-1, 4)
-        )
+        found = np.reshape([x.box for x in model.find(each.photo, like=like)], (-1, 4))
         smaller = np.minimum(area(found)[:, None], area(each.all))
         unboxed += (intersection(found, each.all) <= smaller / 2).all(axis=1).sum()
     return unboxed > sum(len(each.own) for each in sample) + SLACK

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from groundling.backbones.cache import Arrays, FeatureCache
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
@@ -102,6 +104,9 @@ class Labeller:
         for question, ranked in zip(job.questions, zip(*rankings, strict=True), strict=True):
             if self.threshold is None:
                 masks = choose_boxes(question, ranked, self.model.threshold, bool(mentioned))
+                if self.model.stored.training.get("boxes"):  # its scores were fitted to people's
+                    clear = (ranking.scores >= self.model.threshold for ranking in ranked)
+                    masks = list(map(np.logical_or, masks, clear))
             else:
                 masks = [ranking.scores >= self.threshold for ranking in ranked]
             for labels, frame, ranking, mask in zip(found, frames, ranked, masks, strict=True):
