@@ -47,8 +47,8 @@ class RunMasks:
                 picture, _ = records.picture(id)
                 keep_masks(snapshot, picture, self.of(picture))
 
-    def box_at(self, picture: Picture, name: str, point: Sequence[float]) -> Box:
-        """The box of the thing under an xy pixel. The class says whether a part is meant."""
+    def box_at(self, picture: Picture, point: Sequence[float]) -> Box:
+        """The box of the thing under an xy pixel. Of a part and its whole, it is the surer."""
         try:
             x, y = map(float, point)
         except (TypeError, ValueError, OverflowError):

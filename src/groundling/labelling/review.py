@@ -225,7 +225,7 @@ class Review:
 
     def click(self, picture: int, name: str, point: Sequence[float]) -> Item:
         """Add a box round the thing at an xy pixel."""
-        return self.draw(picture, name, self._masks.box_at(self.picture(picture), name, point))
+        return self.draw(picture, name, self._masks.box_at(self.picture(picture), point))
 
     def decide(self, *, accept: Iterable[str] = (), reject: Iterable[str] = ()) -> None:
         """Accept and reject many boxes, as one action."""
