@@ -34,7 +34,8 @@ def are_on(matches, boxes):
 def test_examples_stand_for_the_noun(real_model, photos, example, text, expected):
     photo = photos / "soccer.jpg"
     # Two boots, of the ball's size and on the same grass, score about 0.5.
-    matches = real_model.find(photo, text, like=[(photo, example)], threshold=0.65)
+    threshold = 0.65 if example == BALL else 0.5
+    matches = real_model.find(photo, text, like=[(photo, example)], threshold=threshold)
     assert are_on(matches, expected)
     assert {match.text for match in matches} == {text or "things"}
 
