@@ -4,7 +4,7 @@
 
 DATA is the folder of sample sets. Only their development halves are read: see fitting_cases.py.
 The fit is a product of logistic regressions, and the choice is a softmax regression. Some cues
-depend on the weights, and are made with the shipped ones. After a large change, run this twice.
+depend on the weights, and are made with the shipped ones. After a large change, repeat this.
 """
 
 import json
@@ -29,7 +29,7 @@ from groundling.progress import track
 from groundling.storage import CONFIG, SHIPPED
 
 MIN_IOU = 0.5
-CONDITIONS_RIDGE, CHOICE_RIDGE = 1e-4, 1e-5
+RIDGE = 0.3  # towards the weights that made the cues, which hold only near those
 NOISE = 0.02  # some labels are wrong, so none may cost more than -log(NOISE)
 MAX_CHOICES = 40
 
@@ -66,16 +66,18 @@ def matrix(cues, names, indices):
     return columns
 
 
-def minimise(loss, rows, names, start, ridge):
+def minimise(loss, rows, names, start):
     """`loss` takes the rows' logits, and gives its value and its gradient by them."""
     scale = np.sqrt((rows**2).sum(axis=0) / (rows != 0).sum(axis=0).clip(1)).clip(1e-6)
 
-    def objective(scaled):
-        weights = scaled / scale
-        value, gradient = loss(rows @ weights)
-        return value + ridge * weights @ weights, (gradient @ rows + 2 * ridge * weights) / scale
+    first = np.array([start.get(name, 0) for name in names])
 
-    found = minimize(objective, [start.get(name, 0) for name in names] * scale, jac=True)
+    def objective(scaled):
+        value, gradient = loss(rows @ (scaled / scale))
+        moved = scaled / scale - first
+        return value + RIDGE * moved @ moved, (gradient @ rows + 2 * RIDGE * moved) / scale
+
+    found = minimize(objective, first * scale, jac=True)
     return dict(zip(names, (found.x / scale).round(2).tolist(), strict=True)), found.fun
 
 
@@ -111,7 +113,7 @@ def fit_conditions(answered, start):
         by_logit = np.where(negated, -1, 1) * held * expit(-logits) / chances
         return -shares @ np.log(right), by_log_fit[owners] * by_logit
 
-    return minimise(loss, np.concatenate(rows), names, start, CONDITIONS_RIDGE)
+    return minimise(loss, np.concatenate(rows), names, start)
 
 
 def fit_choice(answered, start):
@@ -135,7 +137,7 @@ def fit_choice(answered, start):
         gradient = -(shares / (right + NOISE))[owners] * chances * (is_right - right[owners])
         return -shares @ np.log(right + NOISE), gradient
 
-    return minimise(loss, np.concatenate(rows), names, start, CHOICE_RIDGE)
+    return minimise(loss, np.concatenate(rows), names, start)
 
 
 def main(data):

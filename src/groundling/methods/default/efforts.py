@@ -15,6 +15,6 @@ class Effort:
 
 
 EFFORTS = {
-    "normal": Effort(Detail(appearance=0.8), glances=True, close_call=1.0, crop_side=CROP_SIDE),
+    "normal": Effort(Detail(appearance=0.8), glances=True, close_call=1.5, crop_side=CROP_SIDE),
     "best": Effort(FULL, glances=False, close_call=2.5, crop_side=224),
 }

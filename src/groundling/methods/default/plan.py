@@ -15,6 +15,8 @@ from groundling.methods.ranking import Ranking
 
 SMALL_AREA = 0.002  # about one of the detector's patches, as a share of the photo
 SURE = 0.8  # the chance from which no closer look is needed
+CLEAR_LEAD = 1.0  # logits of the choice
+FAINT_AREA = 0.03  # above this share of the photo, a closer look shows nothing more
 HINT = 0.02  # the least chance of being the right kind that earns a close-up
 
 
@@ -71,7 +73,7 @@ def look_closer(
     """The whole photo at each detail, then tiles, then a close-up, until the answer is plain."""
     for detail in details:
         ranking = rank(Look(detail))
-        is_trusted = detail.semantic or _is_sure(ranking, effort)
+        is_trusted = detail.semantic or _is_sure(ranking)
         is_faint = is_trusted and _is_faint(ranking, request, threshold)
         if is_trusted and not is_faint and _is_plain(ranking, request, threshold):
             return ranking
@@ -87,18 +89,20 @@ def look_closer(
     return ranking
 
 
-def _is_sure(ranking: Ranking, effort: Effort) -> bool:
-    """Whether the first box fits well, and leads by enough that no crop is called for."""
+def _is_sure(ranking: Ranking) -> bool:
+    """Whether the first box fits well, and clearly leads the others."""
     if not len(ranking.scores):
         return False
     first, *others = ranking.logits
-    return ranking.scores[0] >= SURE and all(first - each >= effort.close_call for each in others)
+    return ranking.scores[0] >= SURE and all(first - each >= CLEAR_LEAD for each in others)
 
 
 def _is_faint(ranking: Ranking, request: Request, threshold: float) -> bool:
-    """Whether things are to be counted or ranked, and even the clearest of them barely shows."""
-    is_counted = request.plural or request.is_extreme
-    return request.is_request and is_counted and threshold <= ranking.conditions[0][1].max() < SURE
+    """Whether things are to be counted or ranked, and even the clearest is small and doubtful."""
+    if not (request.is_request and (request.plural or request.is_extreme)):
+        return False
+    chances = ranking.conditions[0][1]
+    return threshold <= chances.max() < SURE and area(ranking.boxes[chances.argmax()]) < FAINT_AREA
 
 
 def _is_plain(ranking: Ranking, request: Request, threshold: float) -> bool:
