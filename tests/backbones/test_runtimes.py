@@ -160,3 +160,12 @@ def test_layers_that_are_kept_in_float_are_not_quantised(encoder):
     bytes_ = [node for node in constants if node.get_element_type().bitwidth == 8]
     # The one layer has four attention projections and two in its MLP. The input and heads have 7.
     assert sum(np.prod(node.shape) > 1 for node in bytes_ if 1 not in node.shape) == 6
+
+
+@on_x86
+@pytest.mark.parametrize(("role", "kind"), [("semantic", "image"), ("appearance", "text")])
+def test_without_vnni_a_transformers_layers_are_convolutions(encoder, role, kind):
+    network = getattr(getattr(encoder, role), f"{kind}_network")
+    model = conversion.convert(network, quantise=True, has_vnni=False)
+    convolutions = [node for node in model.get_ops() if node.get_type_name() == "Convolution"]
+    assert sum(len(node.get_output_partial_shape(0)) == 3 for node in convolutions) == 6
