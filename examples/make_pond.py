@@ -1,4 +1,4 @@
-"""Draw a small field that no model knows: slides of pond water, with three kinds of alga.
+"""Draw a small field that no model knows: slides of pond water, with three made-up algae.
 
     python examples/make_pond.py pond
 
@@ -17,7 +17,7 @@ WIDTH, HEIGHT, CELL = 640, 480, 160  # each alga has a cell of a grid to itself
 SLIDES = {"train": 30, "test": 10}
 
 
-def volvox(draw, chance):
+def zorbit(draw, chance):
     """A ball with daughter colonies inside."""
     draw.ellipse((10, 10, 190, 190), "#a9cf8c", "#4d7d3a", 5)
     for turn in range(0, 360, chance.choice([72, 90, 120])):
@@ -25,7 +25,7 @@ def volvox(draw, chance):
         draw.ellipse((x - 19, y - 19, x + 19, y + 19), "#35702f")
 
 
-def navicula(draw, chance):
+def quillet(draw, chance):
     """A ribbed boat."""
     draw.ellipse((5, 62, 195, 138), "#cfae62", "#6f5420", 4)
     for x in range(25, 180, chance.randint(10, 14)):
@@ -33,7 +33,7 @@ def navicula(draw, chance):
         draw.line((x, 100 - half, x, 100 + half), "#86672a", 3)
 
 
-def pediastrum(draw, chance):
+def wumple(draw, chance):
     """A toothed wheel."""
     tips = 2 * chance.randint(9, 13)
     spokes = [(95 - 35 * (tip % 2), 2 * math.pi * tip / tips) for tip in range(tips)]
@@ -42,8 +42,7 @@ def pediastrum(draw, chance):
     draw.ellipse((70, 70, 130, 130), None, "#3f6b31", 4)
 
 
-ALGAE = {"volvox": volvox, "navicula": navicula, "pediastrum": pediastrum}
-PLURALS = {"volvox": "volvoxes", "navicula": "naviculas", "pediastrum": "pediastrums"}
+ALGAE = {"zorbit": zorbit, "quillet": quillet, "wumple": wumple}
 
 
 def draw_slide(chance):
@@ -68,7 +67,7 @@ def draw_slide(chance):
 
 
 def caption(boxes, chance):
-    said = [f"a {name}" if len(x) == 1 else f"two {PLURALS[name]}" for name, x in boxes.items()]
+    said = [f"a {name}" if len(x) == 1 else f"two {name}s" for name, x in boxes.items()]
     missing = chance.choice([name for name in ALGAE if name not in boxes])
     return "A slide showing " + " and ".join(said) + chance.choice(["", f"; no {missing}"])
 

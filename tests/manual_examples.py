@@ -4,6 +4,8 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from typer.testing import CliRunner
@@ -41,6 +43,8 @@ def run_blocks(blocks, names=None):
 def run_commands(code):
     for command in re.split(r"&&|\n", code.replace("\\\n", "")):
         words = shlex.split(command, comments=True)
+        if words[:1] == ["python"] and words[1].startswith("examples/"):
+            subprocess.run([sys.executable, *words[1:]], check=True)
         if words[:1] == ["groundling"]:
             result = CliRunner().invoke(app, words[1:], catch_exceptions=False)
             assert result.exit_code == 0, result.output

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from groundling.classes import ClassList, gather_classes
+from groundling.classes import ClassList, class_request, gather_classes
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.language.mentions import Mention, find_mentions
@@ -80,7 +80,9 @@ def _found_in(captions: Sequence[Sequence[Sequence[Mention]]], boxed: list[str])
     for each in present:
         for name in rare.mentioned(each):
             photos[name] += 1
-    names = [*found.classes, *(name for name in found.rare if photos[name] >= MIN_PHOTOS)]
+    # "Plants flourish" is only a misread "plants".
+    nouns = (name for name in found.rare if name.endswith(class_request(name).kind))
+    names = [*found.classes, *(name for name in nouns if photos[name] >= MIN_PHOTOS)]
     # The boxes' "Platelets" is the captions' "platelet".
     same = set(map(name_key, boxed))
     return ClassList(

@@ -70,7 +70,7 @@ class Default(Method):
     @classmethod
     def restore(cls, stored: StoredModel, encoder: Encoder) -> Self:
         weights = learned.Learned(stored.weights, stored.facts).arrays
-        facts = {"vocabulary": []} | stored.facts
+        facts: dict[str, Any] = {"vocabulary": []} | stored.facts
         return super().restore(replace(stored, weights=weights, facts=facts), encoder)
 
     def training_phrases(self, text: str) -> list[Request]:

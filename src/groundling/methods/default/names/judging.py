@@ -16,17 +16,17 @@ class Agreement(NamedTuple):
     """Two areas under the ROC curve. Each is NaN where the captions give nothing to compare."""
 
     presence: float  # that a photo with the name has a better box than one without
-    count: float  # that the last thing a caption counts beats the first that it does not
+    counts: float  # that the last thing a caption counts beats the first that it does not
     noise: float  # the standard error of `auc` under chance
 
     @property
     def auc(self) -> float:
         """Counts are the weaker test, since "a man" need not be the only one."""
-        return self.count if np.isnan(self.presence) else self.presence
+        return self.counts if np.isnan(self.presence) else self.presence
 
     @property
     def overall(self) -> float:
-        return self.auc if np.isnan(self.count) else (self.auc + self.count) / 2
+        return self.auc if np.isnan(self.counts) else (self.auc + self.counts) / 2
 
     @property
     def is_significant(self) -> bool:

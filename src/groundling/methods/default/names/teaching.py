@@ -34,8 +34,8 @@ def teach_names(
         name for x in photos for name in dict.fromkeys(k.name for k in x.known if k.is_present)
     )
     boxes: Counter[str] = Counter()
-    for each in (each for photo in photos for each in photo.known):
-        boxes[each.name] += len(each.boxes)
+    for known in (known for photo in photos for known in photo.known):
+        boxes[known.name] += len(known.boxes)
     enough = min(settings.min_mentions, max(len(photos) // 20, 2))  # a small set has few of any
     common = [name for name, count in seen.most_common(settings.max_vocabulary) if count >= enough]
     # "Person without a helmet" is checked by its conditions, which a caption cannot improve on.
@@ -54,9 +54,9 @@ def teach_names(
         for column, (name, each) in enumerate(zip(some, solutions, strict=True)):
             same_as = _synonym(bags, column, solutions, maker.words.appearance)
             verdict = each.verdict if same_as is None else "synonym"
-            aucs = (None if np.isnan(x) else round(x, 3) for x in (each.before, each.after))
+            old, new = (None if np.isnan(x) else round(x, 3) for x in (each.before, each.after))
             other = None if same_as is None else some[same_as]
-            outcomes[name] = NameOutcome(name, verdict, seen[name], boxes[name], *aucs, other)
+            outcomes[name] = NameOutcome(name, verdict, seen[name], boxes[name], old, new, other)
             if each.trust and same_as is None:
                 share = 1 - each.trust * (1 - FROZEN_SHARE)
                 rows[name] = maker.as_weights(name, each.trust * each.classifier, share)
