@@ -102,7 +102,8 @@ def _is_faint(ranking: Ranking, request: Request, threshold: float) -> bool:
     if not (request.is_request and (request.plural or request.is_extreme)):
         return False
     chances = ranking.conditions[0][1]
-    return threshold <= chances.max() < SURE and area(ranking.boxes[chances.argmax()]) < FAINT_AREA
+    is_small = area(ranking.boxes)[chances.argmax()] < FAINT_AREA
+    return is_small and threshold <= chances.max() < SURE
 
 
 def _is_plain(ranking: Ranking, request: Request, threshold: float) -> bool:
