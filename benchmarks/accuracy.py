@@ -3,7 +3,7 @@
     python benchmarks/accuracy.py DATA [PART...]
 
 DATA is the folder of sample sets that docs/accuracy.md describes. The parts are accuracy, whole,
-fields, ablations, absent and quantisation. Tables are printed as Markdown.
+best, no_detr, fields, ablations, absent and quantisation. Tables are printed as Markdown.
 """
 
 import json
@@ -71,13 +71,18 @@ def report(name, data, model):
     row(name, percent(result.overall), interval, *halves)
 
 
-def accuracy():
+def accuracy(model=None):
     table("Case", "All", "95% interval", "Development half", "Other half")
-    for name, data in EXPRESSIONS.items():
-        report(name, data, shipped())
-    without_detr = groundling.load(backbones={"detr": None})
-    report("RefCOCO, DETR off", EXPRESSIONS["RefCOCO"], without_detr)
-    report("Flickr30k", FLICKR, shipped())
+    for name, data in {**EXPRESSIONS, "Flickr30k": FLICKR}.items():
+        report(name, data, model or shipped())
+
+
+def best():
+    accuracy(groundling.load(effort="best"))
+
+
+def no_detr():
+    accuracy(groundling.load(backbones={"detr": None}))
 
 
 def fields():
@@ -215,8 +220,7 @@ def quantisation():
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (accuracy, whole, fields, ablations, absent, quantisation)
-    }
+    known = accuracy, whole, best, no_detr, fields, ablations, absent, quantisation
+    parts = {part.__name__: part for part in known}
     for name in sys.argv[2:] or parts:
         parts[name]()

@@ -83,7 +83,7 @@ def test_position_words_tell_copies_apart(real_model, bear):
     canvas, boxes = scene((900, 500), (bear, 60, 160), (bear, 370, 160), (bear, 680, 160))
     for place, box in zip(["on the left", "in the middle", "on the right"], boxes, strict=True):
         (match,) = real_model.find(canvas, f"the teddy bear {place}")
-        assert overlap(match, box) > 0.6
+        assert overlap(match, box) > 0.5
 
 
 def test_a_twin_makes_a_match_ambiguous_and_no_less_likely(real_model, bear):

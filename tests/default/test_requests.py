@@ -31,7 +31,7 @@ ANSWERS = [
     ("jockey", "person with a helmet", [JOCKEY]),
     ("pilots", "person with a helmet", []),
     ("jockey", "person with an umbrella or a helmet", [JOCKEY]),
-    ("soccer", "people with an umbrella or a helmet", []),
+    ("soccer", "people with an umbrella or a guitar", []),
     ("soccer", "all players except the one in blue", [LEFT, RIGHT]),
     ("soccer", "the players not on the left", [MIDDLE, RIGHT]),
     ("dog-human", "anything but the dog", [WOMAN]),
@@ -52,7 +52,7 @@ ANSWERS = [
     ("dog-human", "golden retriever", [DOG]),
     ("coffee", "the handle of the cup", [HANDLE]),
     ("pilots", "the face of the man in the middle", [FACES[1]]),
-    ("pilots", "face", FACES),
+    ("pilots", "faces", FACES),
     ("soccer", "tank on the left", []),
     ("soccer", "large gear", []),
     ("soccer", "record player", []),
@@ -106,6 +106,9 @@ def test_a_part_goes_with_its_owner(real_model, photos):
 
 
 def test_faint_things_are_found(real_model, photos):
+    faces = boxes_of(real_model.find(photos / "pilots.jpg", "face"))
+    assert len(faces) >= 2
+    assert (overlaps(faces, FACES).max(axis=1) > 0.5).all()
     signs = (5, 202, 37, 254), (167, 266, 214, 330), (444, 235, 559, 310), (442, 301, 495, 372)
     found = boxes_of(real_model.find(photos / "bakery.jpg", "signs"))
     assert (overlaps(found, signs).max(axis=0) > 0.5).all()

@@ -95,7 +95,7 @@ DAMAGE = {
     "unknown method": lambda f: edit_config(f, {"method": "other"}),
     "unknown setting": lambda f: edit_config(f, {"settings": {"other": 1}}),
     "no backbones": lambda f: edit_config(f, {"backbones": None}),
-    "another vocabulary": lambda f: edit_config(f, {"facts": {"vocabulary": ["one"]}}),
+    "another vocabulary": lambda f: edit_config(f, {"facts": {"vocabulary": list("abcdefg")}}),
     "narrower weights": lambda f: change_weights(
         f, lambda weights: {k: np.ascontiguousarray(v[..., :-1]) for k, v in weights.items()}
     ),

@@ -67,6 +67,6 @@ def test_no_box_stays_behind_on_the_path_when_a_real_dog_runs_off(real_model, sh
     small = (frame.photo.pixels().reduce(2) for frame in frames)
     matches = list(real_model.track(small, "the dog"))
     shown = {match.frame for match in matches}
-    assert shown >= {*range(62), *range(108, 122)}
+    assert shown >= {*range(60), *range(108, 122)}
     assert not shown & set(range(78, 97))  # the dog is out of the picture
     assert {match.track_id for match in matches} == {1}

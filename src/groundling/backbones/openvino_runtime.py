@@ -40,7 +40,7 @@ class OpenVinoRuntime:
         # Every processor with bf16 has VNNI, and so do many without.
         self.has_vnni = self.quantise and (self.has_bf16 or sums_bytes_exactly(self.core))
         # Products of integers are exact, so a text's numbers do not depend on its batch.
-        self.text_batch_size = 16 if self.quantise else 1
+        self.text_batch_size = 16 if self.has_vnni else 1
         integers = ("int8-" if self.has_vnni else "int7-") if self.quantise else ""
         floats = "bf16" if self.has_bf16 else "fp32"
         self.precision = f"openvino-{integers}{floats}-v{EXPORT_VERSION}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from groundling.boxes import Box
 from groundling.errors import GroundlingError
@@ -9,19 +10,23 @@ from groundling.export.pictures import Picture
 from groundling.labelling.records import Records, as_stored
 from groundling.labelling.store import Db, Store, start_folder
 from groundling.mask import Mask
-from groundling.model import Model, load
 from groundling.progress import track
+
+if TYPE_CHECKING:
+    from groundling.model import Model
 
 
 class RunMasks:
     """Without a `model`, the run's own is loaded when a mask has to be made."""
 
-    def __init__(self, store: Store, model: Model | None = None) -> None:
+    def __init__(self, store: Store, model: "Model | None" = None) -> None:
         self.store, self._given = store, model
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> "Model":
         folder = start_folder(self.store.folder)
+        from groundling.model import load  # which an export seldom needs
+
         return self._given or load(folder if folder.exists() else None)
 
     def of(self, picture: Picture) -> dict[Box, Mask]:

@@ -21,12 +21,12 @@ from groundling.labelling.records import Decision, Item, Records, picture_row
 from groundling.labelling.store import one, taught_folder
 from groundling.labelling.version1 import open_store
 from groundling.mask import Mask
-from groundling.model import Model
 from groundling.progress import Progress as Listener
 from groundling.progress import reported_to
 
 if TYPE_CHECKING:
     from groundling.labelling.teaching import Lesson
+    from groundling.model import Model
 
 __all__ = ["Acceptance", "Conflict", "Decision", "Item", "Progress", "Review", "Step"]
 
@@ -87,7 +87,7 @@ class Review:
         *,
         author: str = "python",
         seen: int | None = None,
-        model: Model | None = None,
+        model: "Model | None" = None,
     ) -> None:
         self.folder, self.author, self.seen = Path(folder), author, seen
         self._store = open_store(self.folder)

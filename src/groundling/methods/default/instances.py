@@ -13,6 +13,7 @@ SAME_BOX_IOU, SAME_THING_IOU = 0.7, 0.5
 APART, NESTED, INSIDE = 0.4, 0.5, 0.8
 MIN_MEMBER_AREA = 0.2  # of a group's
 PEER_MARGIN = 2.5  # logits within which two boxes are about as credible
+NESTED_MARGIN = 2.0  # the same for a box inside another, which is more often a part of it
 
 
 class Instances(NamedTuple):
@@ -41,7 +42,7 @@ def find_instances(boxes: np.ndarray, logits: np.ndarray, is_labelled: np.ndarra
     areas, shared = area(boxes).clip(1e-9), intersection(boxes, boxes)
     overlap = shared / np.minimum(areas, areas[:, None])  # (K, K)
     lead = logits[:, None] - logits  # of the row over the column
-    are_peers = is_labelled & is_labelled[:, None] & (np.abs(lead) < PEER_MARGIN)
+    are_peers = is_labelled & is_labelled[:, None] & (np.abs(lead) < NESTED_MARGIN)
     is_same = np.where(are_peers, iou(boxes, boxes) > SAME_BOX_IOU, overlap > NESTED)
 
     # A group holds two large, credible things that lie apart.

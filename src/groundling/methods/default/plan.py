@@ -39,7 +39,9 @@ def details_for(
     things = list(_things_in(request))
     if request.every and len(things) == 1 and not read(request).classes.any():
         return [effort.detail._replace(detector=0)]
-    is_one = request.is_request and not request.every
+    # To rank things, every one must be found and have a true extent.
+    is_ranked = request.is_extreme or any(place.rank > 1 for place in request.places)
+    is_one = request.is_request and not (request.every or is_ranked)
     if effort.glances and is_one and all(_is_whole_class(each, read) for each in things):
         return [effort.detail._replace(semantic=0), effort.detail]
     return [effort.detail]
