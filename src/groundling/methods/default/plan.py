@@ -101,7 +101,7 @@ def _is_sure(ranking: Ranking) -> bool:
 
 def _is_faint(ranking: Ranking, request: Request, threshold: float) -> bool:
     """Whether things are to be counted or ranked, and even the clearest is small and doubtful."""
-    if not (request.is_request and (request.plural or request.is_extreme)):
+    if request.is_label or not (request.is_request and (request.plural or request.is_extreme)):
         return False
     chances = ranking.conditions[0][1]
     is_small = area(ranking.boxes)[chances.argmax()] < FAINT_AREA
