@@ -35,8 +35,10 @@ def wording(request: Request) -> str:
 def prominence_cues(candidates: Candidates, request: Request) -> Cues:
     """Cues (N,). People point at large, whole things, and captions speak of central ones."""
     cues = {"choice.detected": candidates.detected}
+    is_small = any(each.direction == "small" for each in request.places)
+    is_small |= any(each.kind == "part" for each in request.relations)
     # A large thing would have shown without close-ups.
-    if not candidates.has_close_ups and all(each.direction != "small" for each in request.places):
+    if not (is_small or candidates.has_close_ups):
         cues["choice.size" if request.is_request else "choice.caption_size"] = candidates.log_area
     if not (request.is_request or request.places):
         cues["choice.caption_centre"] = -np.abs(centres(candidates.boxes)[:, 0] - 0.5)
