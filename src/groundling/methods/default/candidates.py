@@ -14,6 +14,7 @@ from groundling.media.photos import Photo
 from groundling.methods.default.query import Embeddings
 from groundling.methods.ranking import sigmoid
 
+ANY_OBJECT = "a photo of an object"
 BORROWING_COST = 6.0  # logits, for taking the word of a box that does not overlap at all
 VOTING_IOU = 0.6
 MAX_VOTES = 4.5
@@ -123,7 +124,7 @@ class Candidates:
     @cached_property
     def object_logits(self) -> np.ndarray:
         """(N,) the open-vocabulary detector's, for an object of any kind."""
-        return self.logits(self._encoder.semantic_text(["a photo of an object"], keep=True))[:, 0]
+        return self.logits(self._encoder.semantic_text([ANY_OBJECT], keep=True))[:, 0]
 
     @cached_property
     def log_area(self) -> np.ndarray:

@@ -20,6 +20,7 @@ from groundling.language import Request
 from groundling.media.photos import Photo, open_photo
 from groundling.methods.default import choice, instances
 from groundling.methods.default.answer import Answerer
+from groundling.methods.default.candidates import ANY_OBJECT
 from groundling.methods.default.plan import WHOLE_PHOTO, Look
 from groundling.methods.default.query import Query
 from groundling.methods.default.ranker import DefaultRanker
@@ -40,7 +41,6 @@ WEIGHTS = {
     "size": 5.07,
 }
 MAX_EXAMPLES = 100
-ANY_OBJECT = "a photo of an object"
 SHRINKAGE = 0.03  # of the background's whole variance, added in each direction
 SAME_SCENE = (0.9, 0.97)  # cosines of two photos' looks, from unrelated to one camera's
 SAME_THING_IOU, BACKGROUND_IOU, VOTING_IOU = 0.5, 0.3, 0.6

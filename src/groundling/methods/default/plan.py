@@ -68,7 +68,6 @@ def look_closer(
     photo: Photo,
     request: Request,
     threshold: float,
-    effort: Effort,
     details: Sequence[Detail],
     rank: Callable[[Look], Ranking],
 ) -> Ranking:

@@ -79,7 +79,7 @@ class DefaultRanker:
             answer = partial(rank, request, boxes[-MAX_EARLIER:] if request.is_new else [])
             details = self.details(request)
             rankings.append(
-                look_closer(photo, request, self.threshold, self.effort, details, answer)
+                look_closer(photo, request, self.threshold, details, answer)
                 if given is None
                 else answer(Look(details[-1]))
             )
