@@ -46,7 +46,7 @@ def is_ring(mask, box):
 
 
 def test_a_labelled_run_exports_its_masks_without_a_model(review, monkeypatch):
-    monkeypatch.delattr("groundling.labelling.masks.load")
+    monkeypatch.delattr("groundling.model.load")
     (mask,) = exported(Review(review.folder))
     assert is_ring(mask, SHIP)
     for format in "yolo", "voc", "label-studio", "jsonl":

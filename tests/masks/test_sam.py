@@ -5,6 +5,7 @@ import transformers
 from masks.bright import lit, overlap, rings
 
 import groundling
+from groundling.backbones.checkpoints import Backbones
 from groundling.backbones.views import WHOLE
 from groundling.media.photos import open_photo
 
@@ -38,7 +39,9 @@ def test_boxes_points_and_hints_give_transformers_own_logits(tiny_model, photos,
     assert np.allclose(found["quality"], quality, atol=1e-4)
 
 
-def test_the_mask_model_is_not_touched_until_a_mask_is_wanted(tiny, photos):
+def test_the_mask_model_is_not_touched_until_a_mask_is_wanted(tiny, photos, monkeypatch):
+    # Every model shares the default checkpoint, which remembers where an earlier test found it.
+    monkeypatch.delitem(vars(Backbones().sam), "folder", raising=False)
     backbones = {role: name for role, name in tiny["backbones"].items() if role != "sam"}
     model = groundling.load(backbones=backbones, runtime="torch")
     assert model.encoder.identity == groundling.load(**tiny).encoder.identity
