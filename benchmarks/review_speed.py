@@ -49,7 +49,7 @@ def make_run(folder: Path, boxes: int) -> None:
         suggest = Suggester(db, seek(db, {name: name for name in NAMES}), "")
         for number in range(boxes // len(NAMES)):
             labels = tuple(
-                Label(name, (30 * n, 50, 30 * n + 60, 150), scores.random())
+                Label((30 * n, 50, 30 * n + 60, 150), scores.random(), name)
                 for n, name in enumerate(NAMES)
             )
             key = str(number)

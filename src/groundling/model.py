@@ -1,6 +1,6 @@
 """The object that users hold: it answers questions about photos and clips."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from groundling.backbones.cache import FeatureCache
 from groundling.backbones.encoder import Encoder
+from groundling.backbones.roles import BackboneNames
 from groundling.backbones.runtime import choose_runtime
 from groundling.batches import OnError, decode_ahead, expand, open_each
 from groundling.errors import GroundlingError
@@ -40,7 +41,7 @@ def load(
     model: str | PathLike | None = None,
     *,
     effort: str = "normal",
-    backbones: Mapping[str, str | PathLike | None] | None = None,
+    backbones: BackboneNames | None = None,
     runtime: str | None = None,
     cache_features: bool = False,
 ) -> "Model":
@@ -157,19 +158,29 @@ class Model:
     def track(
         self,
         clip: "str | PathLike | Iterable[PhotoLike | ClipFrame]",
-        text: str,
+        text: str | Sequence[str],
         *,
         threshold: float | None = None,
         fps: float = 30.0,
         masks: bool = False,
     ) -> Iterator[Match]:
-        """Boxes on `text` over time, in a file or in live frames that come `fps` a second."""
-        from groundling.clip_masks import track_with_masks
+        """Boxes on `text` over time, in a file or in live frames that come `fps` a second.
+
+        Several texts share the work on each frame.
+        """
+        # These import SciPy, for which a question about a photo must not wait.
         from groundling.tracking import track_texts
+        from groundling.tracking.masks import RecentFrames
+        from groundling.tracking.segments import open_frames
+
+        texts = [text] if isinstance(text, str) else list(text)
 
         def follow(source: Any) -> Iterator[Match]:
-            track = track_with_masks if masks else track_texts
-            return track(self, source, [text], threshold=threshold, fps=fps)
+            if not masks:
+                return track_texts(self, source, texts, threshold=threshold, fps=fps)
+            frames = RecentFrames(open_frames(source, fps))
+            matches = track_texts(self, frames, texts, threshold=threshold)
+            return frames.add_masks(matches, self.segmenter)
 
         def follow_download(address: str) -> Iterator[Match]:
             with local_clip(address) as path:

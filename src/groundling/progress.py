@@ -1,4 +1,4 @@
-"""Progress bars and messages, always on standard error so that results stay pipeable."""
+"""Listener bars and messages, always on standard error so that results stay pipeable."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,8 +13,8 @@ Item = TypeVar("Item")
 SKIPPED_SHOWN = 20
 
 # Called with a step's name, how many of its parts are done, and their number if that is known.
-Progress = Callable[[str, int, int | None], None]
-_listener: ContextVar[Progress | None] = ContextVar("listener", default=None)
+Listener = Callable[[str, int, int | None], None]
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
@@ -27,7 +27,7 @@ def track(items: Iterable[Item], description: str, total: int | None = None) -> 
 
 
 @contextmanager
-def reported_to(listener: Progress | None) -> Iterator[None]:
+def reported_to(listener: Listener | None) -> Iterator[None]:
     """Inside this block, `track` also tells `listener` of each item that it begins."""
     previous = _listener.set(listener)
     try:

@@ -12,8 +12,8 @@ from groundling.backbones.encoder import Encoder
 from groundling.backbones.mask_source import MaskSource
 from groundling.backbones.memory import Memory
 from groundling.backbones.source import Scene
-from groundling.backbones.views import WHOLE, View
-from groundling.boxes import Box
+from groundling.backbones.views import WHOLE, Size, View, square_view
+from groundling.boxes import Box, centres
 from groundling.mask import Mask, PixelBox
 from groundling.match import Match
 from groundling.media.photos import Photo
@@ -53,8 +53,7 @@ class Segmenter:
         from scipy import ndimage
 
         size, boxes, qualities = np.array(photo.size), [], []
-        side = CLOSE_UP_WINDOW * SMALL * math.sqrt(size.prod())
-        for view in WHOLE, _window(np.array(point), side, size):
+        for view in WHOLE, _close_up(np.array(point), SMALL * math.sqrt(size.prod()), photo.size):
             corner, extent = np.array(view[:2]), np.subtract(view[2:], view[:2])
             in_view = (point / size - corner) / extent
             source, scene = self._see(photo, view)
@@ -85,26 +84,23 @@ class Segmenter:
             self.encoder.masker.scaled(scale).prepare()
 
 
-def pixel_box(box: Box, size: tuple[int, int]) -> PixelBox:
+def pixel_box(box: Box, size: Size) -> PixelBox:
     """The nearest whole pixels within a photo of (W, H) `size`, and at least one."""
     start = np.round(box[:2]).clip(0, np.subtract(size, 1))
     x1, y1, x2, y2 = map(int, (*start, *np.round(box[2:]).clip(start + 1, size)))
     return x1, y1, x2, y2
 
 
-def _view_of(box: np.ndarray, size: tuple[int, int]) -> View:
+def _view_of(box: np.ndarray, size: Size) -> View:
     sides = box[2:] - box[:2]
     if sides.prod() >= SMALL**2 * math.prod(size):
         return WHOLE
-    return _window((box[:2] + box[2:]) / 2, CLOSE_UP_WINDOW * sides.max(), np.array(size))
+    return _close_up(centres(box), sides.max(), size)
 
 
-def _window(centre: np.ndarray, side: float, size: np.ndarray) -> View:
-    """A square round `centre`, moved and then cut to fit the photo. All are given in pixels."""
-    sides = np.minimum(max(side, MIN_WINDOW), size)
-    start = (centre - sides / 2).clip(0, size - sides)
-    x1, y1, x2, y2 = (np.r_[start, start + sides] / np.tile(size, 2)).tolist()
-    return x1, y1, x2, y2
+def _close_up(centre: np.ndarray, side: float, size: Size) -> View:
+    """The view of a thing with this centre (2,) and longer side, both in pixels."""
+    return square_view(centre / size, max(CLOSE_UP_WINDOW * side, MIN_WINDOW), size)
 
 
 def _denoised(logits: np.ndarray) -> np.ndarray:
@@ -119,7 +115,7 @@ def _denoised(logits: np.ndarray) -> np.ndarray:
     return logits
 
 
-def _enlarged(logits: np.ndarray, part: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def _enlarged(logits: np.ndarray, part: np.ndarray, size: Size) -> np.ndarray:
     """The xyxy shares `part` of (H, W) logits -> a bool array of (w, h) `size`."""
     # In bytes, a photo's worth takes a quarter of the memory. A step is an eighth of a logit.
     image = Image.fromarray((8 * logits + 128).clip(0, 255).astype(np.uint8))

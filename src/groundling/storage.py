@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
@@ -15,7 +14,8 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from groundling.backbones.cache import Arrays
-from groundling.backbones.checkpoints import Backbones, Checkpoint, locate
+from groundling.backbones.checkpoints import Checkpoint, locate
+from groundling.backbones.roles import BackboneNames, Backbones
 from groundling.errors import GroundlingError
 from groundling.files import atomic, move
 from groundling.migrations import from_format_1
@@ -38,7 +38,7 @@ class StoredModel:
     weights: Arrays = field(default_factory=dict)
     folder: Path | None = None  # where it was read from
 
-    def with_backbones(self, names: Mapping[str, str | PathLike | None]) -> "StoredModel":
+    def with_backbones(self, names: BackboneNames) -> "StoredModel":
         """The same method on other backbones. Weights mean nothing in another embedding space."""
         new = self.backbones.replaced(names)
         if new.embedding_space == self.backbones.recorded_space:
@@ -53,7 +53,7 @@ class StoredModel:
 
 def read_model(
     name: str | PathLike | None = None,
-    backbones_by_role: Mapping[str, str | PathLike | None] | None = None,
+    backbones_by_role: BackboneNames | None = None,
 ) -> StoredModel:
     """The shipped model, a folder, or a hub id. `backbones_by_role` can say where its own moved."""
     if name is not None:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from groundling.boxes import iou
-from groundling.datasets.example import Example, Source
+from groundling.datasets.example import Example, SourceFile
 from groundling.datasets.truth import Benchmark, Case, Target, read_benchmark
 from groundling.evaluation.detection import classes_are_queries
 from groundling.evaluation.outcomes import Answer
@@ -56,7 +56,7 @@ def test_average_precision_follows_its_definition(seed, capsys):
     truth, answers = invent(seed)
     cases = [
         Case(
-            Example(Source(Path(f"{photo}.jpg"), str(photo)), text, str(photo)),
+            Example(SourceFile(Path(f"{photo}.jpg"), str(photo)), text, str(photo)),
             tuple(Target(k, truth[photo, k], label=k) for k in LABELS if len(truth[photo, k])),
         )
         for photo in range(8)

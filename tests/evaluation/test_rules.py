@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, SourceFile
 from groundling.datasets.truth import Benchmark, Case, Target
 from groundling.errors import GroundlingError
 from groundling.evaluation.figures import bootstrap
@@ -35,7 +35,7 @@ def answer(*ranked, candidates=None):
 
 
 def case(name, *targets, **more):
-    return Case(Example(Source(Path(name), name), "a thing", name), targets, **more)
+    return Case(Example(SourceFile(Path(name), name), "a thing", name), targets, **more)
 
 
 def scored(protocol, answers, missing=(), **options):

@@ -27,7 +27,7 @@ def picture(id, stem, size, *labels):
 
 PAIR = [
     picture(
-        1, "a", (200, 100), Label("ship", (20, 10, 60, 50), 0.9), Label("no", (0, 0, 9, 9), 0.5)
+        1, "a", (200, 100), Label((20, 10, 60, 50), 0.9, "ship"), Label((0, 0, 9, 9), 0.5, "no")
     ),
     picture(2, "empty", (50, 70)),
 ]
@@ -123,7 +123,7 @@ def datasets(draw):
     pictures = []
     for number in range(draw(st.integers(1, 3))):
         size = draw(st.tuples(st.integers(1, 300), st.integers(1, 300)))
-        labels = st.builds(Label, st.sampled_from(CLASSES), boxes(*size), st.floats(0, 1))
+        labels = st.builds(Label, boxes(*size), st.floats(0, 1), st.sampled_from(CLASSES))
         pictures.append(
             picture(number + 1, f"p{number}", size, *draw(st.lists(labels, max_size=4)))
         )

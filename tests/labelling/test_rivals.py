@@ -15,36 +15,36 @@ def kept(*labels, mentioned=()):
 
 
 def test_a_class_keeps_one_box_for_a_thing():
-    best, repeat = Label("fish", BOX, 0.8), Label("fish", MOST_OF_IT, 0.6)
+    best, repeat = Label(BOX, 0.8, "fish"), Label(MOST_OF_IT, 0.6, "fish")
     assert kept(repeat, best) == {best}
 
 
 def test_the_likelier_class_takes_a_box_and_a_caption_tips_the_scale():
     fish, shark, other = (
-        Label("fish", BOX, 0.6),
-        Label("shark", BOX, 0.8),
-        Label("fish", APART, 0.7),
+        Label(BOX, 0.6, "fish"),
+        Label(BOX, 0.8, "shark"),
+        Label(APART, 0.7, "fish"),
     )
     assert kept(fish, shark, other) == {shark, other}
     assert kept(fish, shark, other, mentioned=["fish"]) == {fish, other}
 
 
 def test_no_class_takes_anothers_box_just_by_overlapping_it():
-    rider, motorbike = Label("person", BOX, 0.5), Label("motorcycle", MOST_OF_IT, 0.9)
+    rider, motorbike = Label(BOX, 0.5, "person"), Label(MOST_OF_IT, 0.9, "motorcycle")
     assert kept(rider, motorbike) == {rider, motorbike}
-    helmet, red = Label("helmet", BOX, 0.9), Label("red helmet", BOX, 0.5)
+    helmet, red = Label(BOX, 0.9, "helmet"), Label(BOX, 0.5, "red helmet")
     assert kept(helmet, red) == {helmet, red}
 
 
 def test_a_mentioned_class_keeps_its_best_box():
-    hiker, stick = Label("person", BOX, 0.9), Label("hiking stick", BOX, 0.99)
+    hiker, stick = Label(BOX, 0.9, "person"), Label(BOX, 0.99, "hiking stick")
     assert kept(hiker, stick, mentioned=["person", "hiking stick"]) == {hiker, stick}
 
 
 def test_memory_does_not_grow_with_the_square_of_the_classes():
     random = np.random.default_rng(0)
     boxes = [(x, 0, x + 9, 9) for x in range(0, 400, 10)]
-    labels = [Label(f"thing{n}", box, random.random()) for n in range(100) for box in boxes]
+    labels = [Label(box, random.random(), f"thing{n}") for n in range(100) for box in boxes]
     tracemalloc.start()
     left = kept(*labels)
     _, peak = tracemalloc.get_traced_memory()

@@ -21,7 +21,7 @@ from groundling.mask import Mask
 
 def masked(*pixels, names=("ship", "no")):
     masks = map(Mask.from_array, pixels)
-    labels = [Label(name, x.box, 0.9, mask=x) for name, x in zip(names, masks, strict=False)]
+    labels = [Label(x.box, 0.9, name, rle=x) for name, x in zip(names, masks, strict=False)]
     return replace(picture(1, "a", pixels[0].shape[::-1], *labels), has_masks=True)
 
 

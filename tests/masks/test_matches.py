@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 from pycocotools import mask as coco
 
 import groundling
-from groundling import Match, clip_masks
+from groundling import Match
 from groundling.backbones.views import WHOLE
 from groundling.mask import Mask
 from groundling.media.photos import open_photo
@@ -76,8 +76,8 @@ def test_each_tracked_box_has_the_mask_of_its_own_frame(model, monkeypatch):
             if (index := frame.index - 5) >= 0 and index % 4:
                 yield Match((0, 0, 200, 100), 1, "ship", frame=index)
 
-    monkeypatch.setattr(clip_masks, "track_texts", lagging)
-    monkeypatch.setattr(clip_masks, "KEPT_FRAMES", 6)
+    monkeypatch.setattr("groundling.tracking.track_texts", lagging)
+    monkeypatch.setattr("groundling.tracking.masks.KEPT_FRAMES", 6)
     pictures = [rings((200, 100), (8 * i, 20, 8 * i + 60, 80), colour="white") for i in range(15)]
     buffer = np.zeros((100, 200, 3), np.uint8)  # which a camera fills again and again
     camera = (np.copyto(buffer, picture) or buffer for picture in pictures)

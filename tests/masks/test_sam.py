@@ -5,7 +5,7 @@ import transformers
 from masks.bright import lit, overlap, rings
 
 import groundling
-from groundling.backbones.checkpoints import Backbones
+from groundling.backbones.roles import Backbones
 from groundling.backbones.views import WHOLE
 from groundling.media.photos import open_photo
 

@@ -29,10 +29,11 @@ def test_converting_and_quantising_make_no_request(tiny_backbones, tmp_path):
     code = """
 from groundling.backbones.checkpoints import Checkpoint
 from groundling.backbones.runtime import choose_runtime
+from groundling.backbones.sources import family_of
 
 checkpoint = Checkpoint(sys.argv[1])
 # Activations are quantised in its image network, and weights in its text network.
-checkpoint.family("owl")(checkpoint, choose_runtime("openvino")).prepare()
+family_of(checkpoint, "owl")(checkpoint, choose_runtime("openvino")).prepare()
 """
     # A new home has no file that opts out of telemetry, and OpenVINO takes that for consent.
     done = run_python(code, tiny_backbones["owl"], HOME=tmp_path, GROUNDLING_CACHE=tmp_path)

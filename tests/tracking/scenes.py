@@ -6,6 +6,7 @@ import numpy as np
 
 from groundling.boxes import iou
 from groundling.methods.ranking import Ranking
+from groundling.tracking import track_texts
 
 WIDTH, HEIGHT, SIDE = 320, 192, 40
 COLOURS = {"red": (230, 20, 20), "green": (20, 230, 20), "blue": (20, 20, 230)}
@@ -23,6 +24,10 @@ def scene(*squares, grey=110):
 def overlap(match, x, y):
     """A match's IoU with the square at (x, y)."""
     return iou(np.array([match.box]), np.array([[x, y, x + SIDE, y + SIDE]], float))[0, 0]
+
+
+def track_clip(model, clip, text, **options):
+    return track_texts(model, clip, [text], **options)
 
 
 class SquareFinder:

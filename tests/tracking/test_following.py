@@ -11,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from media.numbered_clips import write_clip
 from PIL import Image
-from tracking.scenes import COLOURS, HEIGHT, SIDE, WIDTH, SquareFinder, overlap, scene
+from tracking.scenes import COLOURS, HEIGHT, SIDE, WIDTH, SquareFinder, overlap, scene, track_clip
 
 from groundling.errors import GroundlingError
 from groundling.media.clips import ClipFrame
 from groundling.media.photos import open_photo
-from groundling.tracking import track_clip, track_texts
+from groundling.tracking import track_texts
 from groundling.tracking.segments import Thumbnail
 
 

@@ -4,9 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from tracking.scenes import COLOURS, SquareFinder, overlap, scene
-
-from groundling.tracking import track_clip
+from tracking.scenes import COLOURS, SquareFinder, overlap, scene, track_clip
 
 TEXTS = ["the red square", "red squares"]
 

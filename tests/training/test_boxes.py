@@ -11,7 +11,7 @@ from groundling import GroundlingError
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.tiles import tile_views
 from groundling.cancellation import Cancelled, cancelled_by
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.media.photos import open_photo
 from groundling.methods.default.names.making import BagMaker
 from groundling.model import Model
@@ -24,8 +24,10 @@ from groundling.training.run import train
 def boxed(photos):
     ball, head = (486, 355, 532, 395), (100, 50, 160, 120)
     return {
-        Source(photos / "soccer.jpg", "a"): [Supervision("zorb", boxes=(ball,), rejected=(head,))],
-        Source(photos / "jockey.jpg", "b"): [Supervision.complete("zorb", ())],
+        SourceFile(photos / "soccer.jpg", "a"): [
+            Supervision("zorb", boxes=(ball,), rejected=(head,))
+        ],
+        SourceFile(photos / "jockey.jpg", "b"): [Supervision.complete("zorb", ())],
     }
 
 
@@ -87,6 +89,6 @@ def test_training_sees_the_tiles_that_answering_does(tiny, tmp_path, monkeypatch
 
     monkeypatch.setattr(Encoder, "regions_in", watched)
     monkeypatch.setattr("groundling.training.run.render_report", lambda *_: "")
-    boxed = {Source(path, "large"): [Supervision("speck", boxes=((9, 9, 99, 99),))]}
+    boxed = {SourceFile(path, "large"): [Supervision("speck", boxes=((9, 9, 99, 99),))]}
     train(None, tmp_path / "model", boxed=boxed, **tiny)
     assert views >= set(tile_views((2400, 1600)))

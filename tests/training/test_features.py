@@ -10,7 +10,7 @@ import torch
 from media.numbered_clips import numbered_clip
 
 from groundling import GroundlingError, evaluate
-from groundling.datasets import Source, read_dataset
+from groundling.datasets import SourceFile, read_dataset
 from groundling.methods.parts.supplied import open_features
 from groundling.research.reproduce import reproduce
 from groundling.trainer import train
@@ -141,7 +141,7 @@ def test_features_cannot_run_code(released):
     folder = released / "roi_pooled_feat"
     np.savez(folder / "a.jpg.npz", boxes=np.array([Trap()]), features=BOXES, size=(9, 9))
     with pytest.raises(GroundlingError, match=r"a\.jpg\.npz"):
-        open_features(folder, released).frames(Source(folder / "a.jpg", "a.jpg"), 1)
+        open_features(folder, released).frames(SourceFile(folder / "a.jpg", "a.jpg"), 1)
     assert not (released / "sprung").exists()
 
 
@@ -152,14 +152,16 @@ def test_features_cannot_run_code(released):
 def test_features_that_do_not_fit_are_named(tmp_path, change):
     np.savez(tmp_path / "a.jpg.npz", **{"boxes": BOXES, "features": BOXES, "size": (9, 9)} | change)
     with pytest.raises(GroundlingError, match=r"a\.jpg\.npz"):
-        open_features(tmp_path, tmp_path).frames(Source(tmp_path / "a.jpg", "a.jpg"), 1)
+        open_features(tmp_path, tmp_path).frames(SourceFile(tmp_path / "a.jpg", "a.jpg"), 1)
 
 
 def test_a_clips_frames_are_the_nearest_in_time(tmp_path):
     features = np.arange(10.0).reshape(10, 1, 1)
     arrays = {"boxes": np.tile(BOXES[:1], (10, 1, 1)), "size": (720, 405), "times": np.arange(10)}
     np.savez(tmp_path / "a.mp4.npz", features=features, **arrays)
-    frames = open_features(tmp_path, tmp_path).frames(Source(tmp_path / "a.mp4", "a.mp4", 2, 8), 3)
+    frames = open_features(tmp_path, tmp_path).frames(
+        SourceFile(tmp_path / "a.mp4", "a.mp4", 2, 8), 3
+    )
     assert [frame.features.item() for frame in frames] == [3, 5, 7]
 
 

@@ -1,31 +1,24 @@
-"""Which frozen models to use, and where their files are."""
+"""Where a frozen model's files are, and what tells it from any other."""
 
 import difflib
 import hashlib
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from groundling.backbones.cache import digest
-from groundling.backbones.sources import families
 from groundling.errors import GroundlingError, first_line
 from groundling.files import atomic, home
 from groundling.progress import download_bar
 
-if TYPE_CHECKING:
-    from groundling.backbones.source import Source
-
 # Weights come as safetensors only, and no Python file is fetched, so loading runs no code.
 HUB_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
 HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
-
-BackboneNames = Mapping[str, str | PathLike | None]  # by role; None turns one off
 
 
 def locate(name: str | PathLike, revision: str | None, needed: list[str]) -> Path:
@@ -107,14 +100,6 @@ class Checkpoint:
         """`folder`, once the tokenizer's files are there too."""
         return locate(self.name, self.identity, ["tokenizer_config.json"])
 
-    def family(self, role: str) -> type["Source"]:
-        """The kind of source that runs this model. Refuses a model that cannot fill the role."""
-        fitting = {name: family for name, family in families().items() if family.role == role}
-        model_type = str(self.read("config.json").get("model_type")).replace("-", "_")
-        if model_type not in fitting:
-            raise GroundlingError(f"'{self.name}' is not a model of type {' or '.join(fitting)}.")
-        return fitting[model_type]
-
     def read(self, file: str) -> dict[str, Any]:
         try:
             return json.loads((self.folder / file).read_bytes())
@@ -144,52 +129,3 @@ def _content_hash(folder: Path) -> str:
     with atomic(note) as draft:
         draft.write_text(digest(hashes), "ascii")
     return digest(hashes)
-
-
-@dataclass(frozen=True)
-class Backbones:
-    """The frozen models. The default revisions are those that the shipped weights saw."""
-
-    owl: Checkpoint = Checkpoint(
-        "google/owlvit-base-patch32", "cbc355fb364588351c5d51c7f74465e8e7ec6f72"
-    )
-    detr: Checkpoint | None = Checkpoint(
-        "facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
-    )
-    siglip: Checkpoint = Checkpoint(
-        "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
-    )
-    sam: Checkpoint = Checkpoint(  # only for masks: nothing is learned on it
-        "facebook/sam2.1-hiera-tiny", "de431c4043854a71d8101e17995dfe596bf101a5"
-    )
-
-    def pinned(self) -> "Backbones":
-        return replace(self, **{role: each.pinned() for role, each in vars(self).items() if each})
-
-    def replaced(self, names: BackboneNames) -> "Backbones":
-        """Swap backbones by role, as in {"siglip": "some/folder"}. {"detr": None} turns it off."""
-        changes: dict[str, Any] = {}
-        for role, name in names.items():
-            if role not in [field.name for field in fields(self)]:
-                raise GroundlingError(
-                    f"There is no backbone '{role}': use owl, detr, siglip or sam."
-                )
-            current = getattr(self, role)
-            if name is None:
-                if role != "detr":
-                    raise GroundlingError("Only the detr backbone can be turned off.")
-                changes[role] = None
-            elif current is None or current.name != str(name):
-                changes[role] = Checkpoint(str(name))
-                changes[role].family(role)
-        return replace(self, **changes)
-
-    @property
-    def embedding_space(self) -> tuple[str, str]:
-        """What learned weights depend on. DETR only offers boxes."""
-        return self.owl.identity, self.siglip.identity
-
-    @property
-    def recorded_space(self) -> tuple[str, str]:
-        """`embedding_space` as it was when these were pinned, whatever is in their folders now."""
-        return self.owl.revision or self.owl.identity, self.siglip.revision or self.siglip.identity

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from groundling.backbones.cache import Arrays, FeatureCache, VocabularyCache, digest
-from groundling.backbones.checkpoints import Backbones
 from groundling.backbones.mask_source import MaskSource
 from groundling.backbones.memory import KeyedLocks, Memory
 from groundling.backbones.regions import Regions
+from groundling.backbones.roles import Backbones
 from groundling.backbones.runtime import Runtime
 from groundling.backbones.source import CropSource, Scene, Source, TextSource
+from groundling.backbones.sources import family_of
 from groundling.backbones.views import CROP_SIDE, FULL, WHOLE, Detail, View
 from groundling.media.photos import Photo
 from groundling.streams import batched
@@ -156,7 +157,7 @@ class Encoder:
         with self._locks[role]:
             if role not in self._sources:
                 checkpoint = getattr(self.backbones, role)
-                self._sources[role] = checkpoint.family(role)(checkpoint, self.runtime)
+                self._sources[role] = family_of(checkpoint, role)(checkpoint, self.runtime)
             return self._sources[role]
 
     def _has(self, key: str) -> bool:

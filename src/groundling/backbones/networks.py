@@ -4,12 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PIL import Image
 
 from groundling.backbones.checkpoints import Checkpoint
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+# A network that a runtime has loaded: arrays in, arrays out. Threads may call it at once.
+Run = Callable[..., list[np.ndarray]]
 
 
 @dataclass(frozen=True)

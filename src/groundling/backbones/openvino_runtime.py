@@ -11,9 +11,8 @@ import openvino as ov
 from filelock import FileLock
 
 from groundling.backbones.cache import digest
-from groundling.backbones.networks import Network, TextNetwork
+from groundling.backbones.networks import Network, Run, TextNetwork
 from groundling.backbones.processor import sums_bytes_exactly, thread_limit
-from groundling.backbones.runtime import Run
 from groundling.errors import GroundlingError, first_line
 from groundling.files import atomic, home
 from groundling.progress import first_run_step

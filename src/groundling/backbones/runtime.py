@@ -3,17 +3,13 @@
 import os
 import platform
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Protocol
 
-import numpy as np
-
-from groundling.backbones.networks import Network
+from groundling.backbones.networks import Network, Run
 from groundling.errors import GroundlingError, first_line
 from groundling.progress import say_once
-
-Run = Callable[..., list[np.ndarray]]  # arrays in, arrays out; threads may call it at once
 
 RUNTIMES = ("openvino", "openvino-unquantised", "torch", "cuda", "mps")
 
@@ -49,12 +45,6 @@ def choose_runtime(name: str | None = None) -> Runtime:
                 say_once(f"{' '.join(failures)} Using {candidate} instead.")
             return runtime
     raise GroundlingError(" ".join(failures))
-
-
-def threads_asked() -> int:
-    """OMP_NUM_THREADS, or 0. The variable may list a count for each level of nesting."""
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return int(asked) if asked.isdecimal() else 0
 
 
 def _start(name: str) -> Runtime:

@@ -12,8 +12,8 @@ import numpy as np
 from groundling.backbones.cache import Arrays
 from groundling.backbones.checkpoints import Checkpoint
 from groundling.backbones.memory import KeyedLocks
-from groundling.backbones.networks import ImageNetwork, Network, TextNetwork
-from groundling.backbones.runtime import Run, Runtime
+from groundling.backbones.networks import ImageNetwork, Network, Run, TextNetwork
+from groundling.backbones.runtime import Runtime
 from groundling.backbones.tokenizing import Tokenize
 from groundling.backbones.views import CROP_SIDE, View, crop_pixels
 from groundling.cancellation import raise_if_cancelled

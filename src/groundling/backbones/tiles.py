@@ -8,7 +8,8 @@ import numpy as np
 
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.regions import Regions, join
-from groundling.backbones.views import FULL, Detail, View
+from groundling.backbones.views import FULL, Detail, View, square_view
+from groundling.boxes import centres
 from groundling.media.photos import Photo
 
 MIN_TILED_SIDE = 1_400  # below this, the whole view already shows most of the pixels
@@ -42,10 +43,7 @@ def tile_views(size: tuple[int, int], detail: Detail = FULL) -> list[View]:
 def view_around(box: np.ndarray, size: tuple[int, int]) -> View:
     """A square view that shows a small box (4,) at a comfortable size."""
     side = max(SURROUNDINGS * ((box[2:] - box[:2]) * size).max(), MIN_CLOSE_UP_SIDE)
-    extent = (side / np.array(size)).clip(max=1)
-    start = ((box[:2] + box[2:] - extent) / 2).clip(0, 1 - extent)
-    x1, y1, x2, y2 = np.concatenate([start, start + extent]).tolist()
-    return x1, y1, x2, y2
+    return square_view(centres(box), side, size)
 
 
 def regions_with(encoder: Encoder, photo: Photo, views: Sequence[View]) -> Regions:

@@ -3,8 +3,7 @@
 import numpy as np
 import torch
 
-from groundling.backbones.networks import Network
-from groundling.backbones.runtime import Run
+from groundling.backbones.networks import Network, Run
 from groundling.backbones.torch_modules import Modules
 from groundling.errors import GroundlingError
 

@@ -37,6 +37,14 @@ def decode(photo: Photo) -> None:
     photo.pixels(SHORTEST_SIDE)
 
 
+def square_view(centre: np.ndarray, side: float, size: Size) -> View:
+    """A square of `side` pixels round `centre` (2,) shares, moved and then cut to fit the photo."""
+    extent = (side / np.array(size)).clip(max=1)
+    start = (centre - extent / 2).clip(0, 1 - extent)
+    x1, y1, x2, y2 = np.concatenate([start, start + extent]).tolist()
+    return x1, y1, x2, y2
+
+
 def aspect_ratio(photo: Photo, view: View) -> float:
     """The view's width over its height."""
     return (view[2] - view[0]) * photo.size[0] / ((view[3] - view[1]) * photo.size[1])

@@ -7,12 +7,12 @@ from functools import partial
 from pathlib import Path
 
 from groundling.backbones.cache import FeatureCache
-from groundling.backbones.checkpoints import Backbones
 from groundling.backbones.encoder import Encoder
+from groundling.backbones.roles import Backbones
 from groundling.backbones.runtime import choose_runtime
 from groundling.backbones.views import decode
 from groundling.cluster.work import run_on_ray
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.media.photos import Photo
@@ -21,7 +21,11 @@ from groundling.streams import batched, read_ahead
 
 
 def encode_sources(
-    sources: Iterable[Source], frames: int, backbones: Backbones, runtime: str | None, address: str
+    sources: Iterable[SourceFile],
+    frames: int,
+    backbones: Backbones,
+    runtime: str | None,
+    address: str,
 ) -> None:
     """Put the features of `read_frames(source, frames)` in this machine's cache, for each source.
 
@@ -51,14 +55,14 @@ class _SourceEncoder:
                 f"{precision}. Use processors of one kind, or --runtime torch."
             )
 
-    def __call__(self, sources: Iterable[Source]) -> Iterator[None]:
+    def __call__(self, sources: Iterable[SourceFile]) -> Iterator[None]:
         """Yields once for each source."""
         size = self.encoder.runtime.batch_size
         for batch in batched(read_ahead(self._new_photos, sources, depth=2 * size), size):
             self.encoder.prefetch([photo for photos in batch for photo in photos])
             yield from [None] * len(batch)
 
-    def _new_photos(self, source: Source) -> list[Photo]:
+    def _new_photos(self, source: SourceFile) -> list[Photo]:
         try:
             photos = [frame.photo for frame in read_frames(source, self.frames)]
             photos = [photo for photo in photos if self.encoder.key(photo) not in self.cache]

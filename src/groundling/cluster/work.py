@@ -9,7 +9,8 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from groundling.backbones.cache import FeatureCache
-from groundling.backbones.runtime import Runtime, threads_asked
+from groundling.backbones.processor import threads_asked
+from groundling.backbones.runtime import Runtime
 from groundling.cluster.connection import connected
 from groundling.errors import GroundlingError
 from groundling.streams import batched

@@ -3,7 +3,7 @@
 True boxes are in `groundling.datasets.truth`, which nothing here imports.
 """
 
-from groundling.datasets.example import Dataset, Example, Skipped, Source
+from groundling.datasets.example import Dataset, Example, Skipped, SourceFile
 from groundling.datasets.reading import read_dataset
 
-__all__ = ["Dataset", "Example", "Skipped", "Source", "read_dataset"]
+__all__ = ["Dataset", "Example", "Skipped", "SourceFile", "read_dataset"]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from groundling.datasets.example import Skipped, Source
+from groundling.datasets.example import Skipped, SourceFile
 from groundling.errors import UnreadableError
 from groundling.files import atomic, home, printable
 from groundling.media.addresses import download, file_of, is_address
@@ -19,16 +19,16 @@ def downloads_folder() -> Path:
     return home() / "downloads-v1"
 
 
-def remote_source(address: str) -> Source:
+def remote_source(address: str) -> SourceFile:
     """Where `fetch` will put it. Photos are read by content, so any photo's suffix will do."""
     address = printable(address)
     name = re.sub(r"[^\w.-]", "_", file_of(address).name, flags=re.ASCII)[-100:].strip(".")
     name = name if Path(name).suffix.lower() in MEDIA_SUFFIXES else f"{name or 'photo'}.jpg"
     folder = hashlib.sha256(address.encode()).hexdigest()[:32]
-    return Source(downloads_folder() / folder / name, address)
+    return SourceFile(downloads_folder() / folder / name, address)
 
 
-def fetch(sources: Iterable[Source]) -> list[Skipped]:
+def fetch(sources: Iterable[SourceFile]) -> list[Skipped]:
     """Download the remote sources that are not in the cache yet, and list those that fail."""
     remote = {source.name: source.path for source in sources if is_address(source.name)}
     new = [address for address, path in remote.items() if not path.is_file()]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class SourceFile:
     """Where some pixels are: a photo, a stack's page, a stretch of a clip, or a photo in a tar."""
 
     path: Path
@@ -26,7 +26,7 @@ class Source:
 class Example:
     """One text about one source."""
 
-    source: Source
+    source: SourceFile
     text: str  # "" only where the reader was told that captions are optional
     group: str  # rows of one group are never each other's negatives, nor split apart
     split: str | None = None  # the dataset's own: "train", "val", "test" or a column's other word

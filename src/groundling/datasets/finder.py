@@ -7,7 +7,7 @@ import unicodedata
 from pathlib import Path, PureWindowsPath
 
 from groundling.datasets.downloads import remote_source
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.files import printable, respell_bytes
 from groundling.media.addresses import is_address
 
@@ -22,11 +22,11 @@ class Finder:
     def __init__(self, folder: Path, prefix: str = "") -> None:
         self._folder = folder
         self._prefix = prefix  # put before names, where a dataset has tables in several folders
-        self._found: dict[str, Source | None] = {}
+        self._found: dict[str, SourceFile | None] = {}
         self._listings: dict[str, dict[str, tuple[str, bool] | None]] = {}
         self._moved_from: dict[str, str] = {}
 
-    def find(self, spelling: str) -> Source | None:
+    def find(self, spelling: str) -> SourceFile | None:
         """The source, named as on disk with forward slashes; None if there is no such file."""
         if is_address(spelling):
             return remote_source(spelling)
@@ -37,7 +37,7 @@ class Finder:
             self._found[spelling] = found
         return self._found[spelling]
 
-    def _look_up(self, spelling: str) -> Source | None:
+    def _look_up(self, spelling: str) -> SourceFile | None:
         name = posixpath.normpath(spelling.replace("\\", "/"))
         parts = name.split("/")
         # The listing comes first, since Windows and macOS also open "A.JPG" for "a.jpg", and one
@@ -45,7 +45,7 @@ class Finder:
         found = self._loosely(parts)
         if found is None and os.path.isfile(path := self._folder / name):  # noqa: PTH113
             is_full = PureWindowsPath(name).anchor
-            return Source(path, printable(name if is_full else self._prefix + name))
+            return SourceFile(path, printable(name if is_full else self._prefix + name))
         for usual in _MEDIA_FOLDERS:
             found = found or self._loosely([usual, *parts])
         if found is None and PureWindowsPath(name).anchor:
@@ -54,7 +54,7 @@ class Finder:
             found = next(filter(None, tails), None)
             if found and self._moved_from.setdefault(found, loose(name)) != loose(name):
                 return None  # two different files must not become one
-        return Source(self._folder / found, printable(self._prefix + found)) if found else None
+        return SourceFile(self._folder / found, printable(self._prefix + found)) if found else None
 
     def _loosely(self, parts: list[str]) -> str | None:
         """The path as it is spelled on disk, where each step matches loosely."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, SourceFile
 from groundling.datasets.finder import loose
 from groundling.datasets.rows import NO_CAPTION, clean_text
 from groundling.errors import GroundlingError
@@ -20,7 +20,7 @@ _CAPTION_SUFFIXES = (*SUBTITLE_SUFFIXES, ".txt")  # in order of preference
 _ENGLISH_TAG = re.compile(r"\.(en|eng|english)([-_][a-z]+)?(\.(sdh|cc|default))?$")
 _RUN_MARK = ".groundling"
 
-Captioned = tuple[Source, Path | None]  # a photo or clip, and the caption file beside it
+Captioned = tuple[SourceFile, Path | None]  # a photo or clip, and the caption file beside it
 
 
 def walk(root: Path, into_runs: bool = True) -> Iterator[tuple[Path, list[str]]]:
@@ -55,13 +55,13 @@ def media_in(listing: Iterable[tuple[Path, list[str]]], root: Path) -> Iterator[
         prefix = "".join(f"{part}/" for part in parent.relative_to(root).parts)
         for name in names:
             if (path := parent / name).suffix.lower() in MEDIA_SUFFIXES:
-                yield Source(path, printable(prefix + name)), _caption_file(path, beside)
+                yield SourceFile(path, printable(prefix + name)), _caption_file(path, beside)
 
 
 def media_file(path: Path) -> Captioned:
     """One photo or clip, and the caption file beside it."""
     beside = _caption_files(sorted(other.name for other in path.parent.iterdir()))
-    return Source(path, printable(path.name)), _caption_file(path, beside)
+    return SourceFile(path, printable(path.name)), _caption_file(path, beside)
 
 
 def caption_file_names(names: list[str]) -> set[str]:
@@ -110,7 +110,7 @@ def captioned_examples(media: Iterable[Captioned], need_text: bool) -> Iterator[
             yield Skipped(source.name, str(error))
 
 
-def _cues(source: Source, subtitles: Path | None, need_text: bool) -> list[Cue]:
+def _cues(source: SourceFile, subtitles: Path | None, need_text: bool) -> list[Cue]:
     if subtitles:
         return read_subtitles(subtitles)
     if need_text and is_clip(source.path):
@@ -121,7 +121,7 @@ def _cues(source: Source, subtitles: Path | None, need_text: bool) -> list[Cue]:
 
 
 def whole_examples(
-    source: Source, texts: list[str], need_text: bool
+    source: SourceFile, texts: list[str], need_text: bool
 ) -> Iterator[Example | Skipped]:
     """An example for each text about the whole of `source`."""
     if need_text and not texts:

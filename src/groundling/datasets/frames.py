@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.media.clips import ClipFrame, frames_at, is_clip
 from groundling.media.containers import read_timeline
 from groundling.media.photos import open_photo
 from groundling.media.text_files import os_errors
 
 
-def content(source: Source) -> Path | bytes:
+def content(source: SourceFile) -> Path | bytes:
     """A photo's file, or its bytes if it is in a shard."""
     if source.member is None:
         return source.path
@@ -19,7 +19,7 @@ def content(source: Source) -> Path | bytes:
         return shard.read(length)
 
 
-def read_frames(source: Source, count: int) -> list[ClipFrame]:
+def read_frames(source: SourceFile, count: int) -> list[ClipFrame]:
     """The middle frames of `count` equal parts of a stretch of clip. A photo is one frame.
 
     A stretch with fewer frames than `count` gives some of them more than once.

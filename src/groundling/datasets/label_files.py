@@ -13,7 +13,7 @@ from groundling.datasets.splits import named_split
 from groundling.errors import GroundlingError
 from groundling.media.text_files import open_text
 
-Format = Literal["manifest", "coco", "jsonl", "yolo", "voc"]
+LabelFormat = Literal["manifest", "coco", "jsonl", "yolo", "voc"]
 
 _PROBED_FILES = 20  # of one suffix in each folder
 _HEAD = 2**16  # characters
@@ -22,18 +22,18 @@ _TRUTH_COLUMN = re.compile(r'"truth"\s*:|\A[^\n]*(^|[,;\t])"?truth"?([,;\t]|$)',
 
 
 class LabelFiles(NamedTuple):
-    format: Format
+    format: LabelFormat
     paths: list[Path]
 
 
-def find_label_files(path: Path, only: Format | None = None) -> LabelFiles | None:
-    """The boxes that `path` is or holds. Of several formats, the first in `Format` is taken."""
+def find_label_files(path: Path, only: LabelFormat | None = None) -> LabelFiles | None:
+    """The boxes that `path` is or holds. Of several formats, the first listed above wins."""
     if not path.is_dir():
         if path.suffix.lower() in (".yaml", ".yml"):
             return LabelFiles("yolo", [path])
         format = _format_of(path) if path.is_file() else None
         return LabelFiles(format, [path]) if format else None
-    found: dict[Format | None, list[Path]] = {}
+    found: dict[LabelFormat | None, list[Path]] = {}
     for folder, names in walk(path, into_runs=False):
         for suffix in (".jsonl", ".csv", ".tsv", ".json"):
             for name in _with_suffix(names, suffix)[:_PROBED_FILES]:
@@ -44,7 +44,7 @@ def find_label_files(path: Path, only: Format | None = None) -> LabelFiles | Non
             probed = islice(filter(_has_content, files), _PROBED_FILES)
             if format := next(filter(None, map(_format_of, probed)), None):
                 found.setdefault(format, []).extend(files)
-    formats = [only] if only else get_args(Format)
+    formats = [only] if only else get_args(LabelFormat)
     return next((LabelFiles(each, found[each]) for each in formats if each in found), None)
 
 
@@ -66,7 +66,7 @@ def _has_content(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
 
-def _format_of(path: Path) -> Format | None:
+def _format_of(path: Path) -> LabelFormat | None:
     suffix = path.suffix.lower()
     if suffix not in (".jsonl", ".csv", ".tsv", ".json", ".txt", ".xml"):
         return None

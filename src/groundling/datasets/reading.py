@@ -10,7 +10,7 @@ from pathlib import Path
 from groundling.datasets import folders, locate, research, shards
 from groundling.datasets.columns import Columns
 from groundling.datasets.downloads import fetch, remote_source
-from groundling.datasets.example import Dataset, Example, Skipped, Source
+from groundling.datasets.example import Dataset, Example, Skipped, SourceFile
 from groundling.datasets.rows import NO_FILE
 from groundling.datasets.splits import ALL, SplitChoice, splits_by_path, usual_name
 from groundling.datasets.stacks import Stacks
@@ -205,7 +205,7 @@ def _without_listed(
     if not media:
         return [], []
 
-    def key(source: Source) -> str:  # a table may give full paths, or go by way of ".."
+    def key(source: SourceFile) -> str:  # a table may give full paths, or go by way of ".."
         return os.path.normpath(source.path.absolute())
 
     listed = {key(row.source): row for row in rows}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from groundling.datasets.columns import Row
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, SourceFile
 from groundling.datasets.finder import Finder
 from groundling.files import printable
 from groundling.media.clips import is_clip
@@ -38,7 +38,7 @@ def row_examples(
         try:
             if not (name := _file_name(cells)):
                 raise ValueError(_why_nameless(cells.get("file")))
-            source = finder.find(name) or Source(table.parent / name, printable(name))
+            source = finder.find(name) or SourceFile(table.parent / name, printable(name))
             if not cells.keys().isdisjoint(("start", "end", "page")):
                 source = _stretch(source, cells) if is_clip(source.path) else _page(source, cells)
             texts = cell_texts(cells.get("text"))
@@ -79,7 +79,7 @@ def cell_texts(cell: Any) -> list[str]:
     return list(filter(None, map(clean_text, texts)))
 
 
-def _page(source: Source, cells: dict[str, Any]) -> Source:
+def _page(source: SourceFile, cells: dict[str, Any]) -> SourceFile:
     if not (page := _word(cells.get("page"))) or source.path.suffix.lower() not in TIFF_SUFFIXES:
         return source
     if not re.fullmatch(r"\d{1,9}(\.0+)?", page):
@@ -87,7 +87,7 @@ def _page(source: Source, cells: dict[str, Any]) -> Source:
     return replace(source, page=int(float(page)))
 
 
-def _stretch(source: Source, cells: dict[str, Any]) -> Source:
+def _stretch(source: SourceFile, cells: dict[str, Any]) -> SourceFile:
     start, end, duration = (
         seconds(cells.get(role), cells.get(f"{role}_unit", 1.0))
         for role in ("start", "end", "duration")

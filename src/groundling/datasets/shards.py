@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from groundling.datasets.columns import Columns
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, SourceFile
 from groundling.datasets.folders import caption_lines, is_shown, whole_examples
 from groundling.datasets.rows import NO_FILE, cell_texts
 from groundling.errors import GroundlingError
@@ -44,7 +44,7 @@ def shard_examples(
                 if PurePosixPath(inner).suffix.lower() not in MEDIA_SUFFIXES:
                     continue
                 where = member.offset_data, member.size
-                source = Source(shard, f"{name}/{printable(inner)}", member=where)
+                source = SourceFile(shard, f"{name}/{printable(inner)}", member=where)
                 try:
                     if is_clip(inner):
                         raise ValueError("clips are not read from shards; unpack them")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.frames import content
 from groundling.errors import GroundlingError
 from groundling.media.photos import page_numbers
@@ -13,9 +13,9 @@ class Stacks:
     """Counts each TIFF file's pages once."""
 
     def __init__(self) -> None:
-        self._numbers: dict[Source, list[int]] = {}
+        self._numbers: dict[SourceFile, list[int]] = {}
 
-    def pages(self, source: Source) -> list[Source]:
+    def pages(self, source: SourceFile) -> list[SourceFile]:
         """Every page of a stack, or the one that `source.page` names. Else just the source."""
         whole = source if source.page is None else replace(source, page=None)
         if not source.name.lower().endswith(TIFF_SUFFIXES):

@@ -9,7 +9,7 @@ from itertools import takewhile
 import numpy as np
 
 from groundling.backbones.views import decode
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.frames import read_frames
 from groundling.datasets.truth import Case, Target
 from groundling.datasets.truth.benchmark import NO_BOXES
@@ -78,7 +78,7 @@ class Asker:
             for target in case.targets
         ]
 
-    def _read_photo(self, source: Source) -> Photo:
+    def _read_photo(self, source: SourceFile) -> Photo:
         with reading_case():
             photo = read_frames(source, 1)[0].photo
             decode(photo)
@@ -117,7 +117,7 @@ class Asker:
         pairs = zip(case.targets, frames, strict=True)
         return [best.get((target.phrase, frame), NO_ANSWER) for target, frame in pairs]
 
-    def _follow(self, source: Source, text: str) -> Iterator[tuple[int, Answer]]:
+    def _follow(self, source: SourceFile, text: str) -> Iterator[tuple[int, Answer]]:
         """Each box of a track, with its frame's number in the whole clip."""
         first = 0
         if source.start:  # "the one on the left" speaks of this stretch, not of the clip's start
@@ -151,7 +151,7 @@ def target_phrases(text: str, targets: Sequence[Target]) -> list[Request]:
     return [placed[target.span] if target.span else alone[target.phrase] for target in targets]
 
 
-def frame_numbers(source: Source, targets: Sequence[Target]) -> list[int]:
+def frame_numbers(source: SourceFile, targets: Sequence[Target]) -> list[int]:
     """The frame of a clip that each target is on. Decoding them all finds a damaged clip."""
     if any(target.frame is None and target.time is None for target in targets):
         raise GroundlingError('a true box in a clip needs a "frame" or a "time"')

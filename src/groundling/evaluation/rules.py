@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from groundling.boxes import iou
-from groundling.datasets.truth.benchmark import Protocol
+from groundling.datasets.truth.benchmark import ProtocolName
 
 MIN_IOU = 0.5
 
@@ -60,7 +60,7 @@ class Rule:
         return overlaps > MIN_IOU if self.must_exceed else overlaps >= MIN_IOU
 
 
-RULES: dict[Protocol, Rule] = {
+RULES: dict[ProtocolName, Rule] = {
     "manifest": Rule("the top box has IoU >= 0.5 with any true box"),
     "refcoco": Rule("the top box has IoU >= 0.5 with the referent", refcoco_iou),
     "flickr30k": Rule("any-box: the top box has IoU >= 0.5 with any true box", depth=10),

@@ -1,6 +1,5 @@
 """One evaluation, from a dataset's path to a report and its files."""
 
-from collections.abc import Mapping
 from copy import copy
 from dataclasses import asdict, replace
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from groundling.backbones.cache import FeatureCache
+from groundling.backbones.roles import BackboneNames
 from groundling.datasets.truth import Benchmark, read_benchmark, true_candidates
 from groundling.errors import GroundlingError
 from groundling.evaluation.asking import Asker
@@ -48,7 +48,7 @@ def evaluate(
     masks: bool = True,
     text_column: str | None = None,
     file_column: str | None = None,
-    backbones: Mapping[str, str | PathLike | None] | None = None,
+    backbones: BackboneNames | None = None,
     runtime: str | None = None,
 ) -> Report:
     """Score a model, or else the shipped one, against a dataset's true boxes.
@@ -136,7 +136,7 @@ def _check_outputs(
 def _with_feature_cache(
     model: Model | str | PathLike | None,
     effort: str | None,
-    backbones: Mapping[str, str | PathLike | None] | None,
+    backbones: BackboneNames | None,
     runtime: str | None,
 ) -> Model:
     if not isinstance(model, Model):

@@ -45,8 +45,8 @@ def coco(pictures: Pictures, classes: Names) -> Iterator[File]:
             "image_id": picture.id,
             "category_id": ids[label.name],
             "bbox": [x1, y1, x2 - x1, y2 - y1],
-            "area": label.mask.area if label.mask else (x2 - x1) * (y2 - y1),
-            **({"segmentation": label.mask.as_dict()} if label.mask else {}),
+            "area": label.rle.area if label.rle else (x2 - x1) * (y2 - y1),
+            **({"segmentation": label.rle.as_dict()} if label.rle else {}),
             "iscrowd": 0,
             "score": label.score,
         }
@@ -85,7 +85,7 @@ def yolo_lines(picture: Picture, ids: Mapping[str, int]) -> list[str]:
             return _yolo_box(box, picture.width, picture.height)
         # A trainer cannot read boxes among outlines, so a box with no mask is its own outline.
         points = (
-            as_polygon(label.mask) if label.mask else np.take(box, [[0, 1], [2, 1], [2, 3], [0, 3]])
+            as_polygon(label.rle) if label.rle else np.take(box, [[0, 1], [2, 1], [2, 3], [0, 3]])
         )
         shares = points / (picture.width, picture.height)
         return " ".join(f"{share:.6f}" for share in shares.flat)
@@ -130,8 +130,8 @@ def voc(pictures: Pictures, classes: Names) -> Iterator[File]:
 
 def _voc_masks(picture: Picture, ids: Mapping[str | None, int]) -> Iterator[File]:
     """Objects count from 1, in the order of the picture's XML file."""
-    masks = {number: x.mask for number, x in enumerate(picture.labels, 1) if x.mask}
-    classes = [ids[label.name] for label in picture.labels if label.mask]
+    masks = {number: x.rle for number, x in enumerate(picture.labels, 1) if x.rle}
+    classes = [ids[label.name] for label in picture.labels if label.rle]
     for folder, indices in ("SegmentationObject", [*masks]), ("SegmentationClass", classes):
         png = as_index_png([*masks.values()], indices, (picture.height, picture.width))
         yield f"{folder}/{picture.stem}.png", png
@@ -155,7 +155,7 @@ def json_lines(pictures: Pictures, classes: Names) -> Iterator[File]:
     def line(picture: Picture) -> str:
         objects = [
             {"class": label.name, "box": box, "score": label.score}
-            | ({"mask": label.mask.as_dict()} if label.mask else {})
+            | ({"mask": label.rle.as_dict()} if label.rle else {})
             for label, box in _boxes(picture)
         ]
         about = {"file_name": _in_images(picture), **_about(picture)}
@@ -190,9 +190,9 @@ def _label_studio_task(picture: Picture) -> dict[str, Any]:
     results += [
         result
         | {"id": f"mask{number}", "type": "brushlabels", "from_name": "mask"}
-        | {"value": {"format": "rle", "rle": as_brush(label.mask), "brushlabels": [label.name]}}
+        | {"value": {"format": "rle", "rle": as_brush(label.rle), "brushlabels": [label.name]}}
         for number, (result, label) in enumerate(zip(results, picture.labels, strict=True), 1)
-        if label.mask
+        if label.rle
     ]
     image = f"/data/local-files/?d={quote(_in_images(picture))}"
     return {

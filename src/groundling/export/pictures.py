@@ -10,34 +10,37 @@ from PIL import ExifTags, Image
 
 from groundling.boxes import Box
 from groundling.errors import GroundlingError
-from groundling.mask import Mask
+from groundling.match import Match
 from groundling.media.photos import Photo, open_photo
 
 KEPT_SUFFIXES = {".jpg": "JPEG", ".jpeg": "JPEG", ".png": "PNG"}  # what every tool reads
 MAX_JPEG_SIDE = 65_500
 
 
-class Alternative(NamedTuple):
+class RunnerUp(NamedTuple):
     """A box that lost to a label."""
 
     box: Box
     score: float
 
 
-@dataclass(frozen=True)
-class Label:
-    """A box on one thing of a class."""
+@dataclass(frozen=True, repr=False)
+class Label(Match):
+    """A match in a labelling run. Its `text` is its class."""
 
-    name: str  # the class
-    box: Box  # x1, y1, x2, y2 in pixels of the picture as displayed
-    score: float
-    runners_up: tuple[Alternative, ...] = ()  # those that overlap it first
-    mask: Mask | None = None
+    runners_up: tuple[RunnerUp, ...] = ()  # those that overlap it first
+
+    @property
+    def name(self) -> str:
+        return self.text
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in ("name", "box", "score", "runners_up")}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Label":
-        others = tuple(Alternative(tuple(box), score) for box, score in stored["runners_up"])
-        return cls(stored["name"], tuple(stored["box"]), stored["score"], others)
+        others = tuple(RunnerUp(tuple(box), score) for box, score in stored["runners_up"])
+        return cls(tuple(stored["box"]), stored["score"], stored["name"], runners_up=others)
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,9 @@ class Picture:
     is_done: bool = False  # a person accepted it as complete
     doubt: float = 0.0  # the model's, summed over the classes; a stored run does not give it
     has_masks: bool = False  # its run keeps masks, even if this picture has no label
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"labels": [label.to_json() for label in self.labels]}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Picture":

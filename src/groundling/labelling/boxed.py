@@ -14,7 +14,7 @@ import numpy as np
 
 from groundling.boxes import Box
 from groundling.classes import Classes, ClassList
-from groundling.datasets import Source, read_dataset, research
+from groundling.datasets import SourceFile, read_dataset, research
 from groundling.datasets.example import Skipped
 from groundling.datasets.label_files import find_label_files
 from groundling.datasets.reading import nothing_found
@@ -122,20 +122,20 @@ def _from_run(run: Path, split: str | None) -> tuple[Boxed, list[Skipped]]:
     return from_reviewed((each for each in reviewed if each.part in kept), names)
 
 
-def _source_of(picture: Picture) -> Source:
+def _source_of(picture: Picture) -> SourceFile:
     """The original, by which its captions in DATA are known, or else the run's own copy."""
     if picture.frame is None and picture.member is None:
         with suppress(GroundlingError):
             if open_photo(picture.path).digest == picture.digest:
-                return Source(Path(picture.path), picture.file)
+                return SourceFile(Path(picture.path), picture.file)
     read_copy(Path(picture.copy))
-    return Source(Path(picture.copy), picture.file)
+    return SourceFile(Path(picture.copy), picture.file)
 
 
 def _from_manifest(path: Path, split: str | None) -> tuple[Boxed, list[Skipped]]:
     benchmark = read_benchmark(path, split=split, default=("train",))
-    found: dict[Source, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
-    listed: dict[Source, set[str]] = defaultdict(set)
+    found: dict[SourceFile, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    listed: dict[SourceFile, set[str]] = defaultdict(set)
     for case in benchmark.cases:
         for target in case.targets:
             try:
@@ -164,7 +164,7 @@ def _from_manifest(path: Path, split: str | None) -> tuple[Boxed, list[Skipped]]
     return boxed, benchmark.skipped
 
 
-def _pictured(source: Source, target: Target) -> Source:
+def _pictured(source: SourceFile, target: Target) -> SourceFile:
     """The photo, or the instant of a clip, that a target's boxes are on."""
     if not is_clip(source.path):
         return source

@@ -8,7 +8,7 @@ import numpy as np
 
 from groundling.backbones.views import decode
 from groundling.boxes import area, intersection
-from groundling.datasets import Source
+from groundling.datasets import SourceFile
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.media.photos import Photo
@@ -16,7 +16,7 @@ from groundling.model import Model
 from groundling.progress import say, track
 from groundling.supervision import Supervision
 
-Boxed = dict[Source, list[Supervision]]
+Boxed = dict[SourceFile, list[Supervision]]
 
 SAMPLE = 10  # photos for each class
 SLACK = 2  # unboxed look-alikes that a class may have, beyond one for each of its boxes
@@ -30,7 +30,7 @@ class _Boxes(NamedTuple):
 
 def with_checked_completeness(boxed: Boxed, model: Model) -> Boxed:
     """Where a class has more unboxed look-alikes than boxes, its lack of a box says nothing."""
-    complete: dict[str, list[tuple[Source, Supervision]]] = {}
+    complete: dict[str, list[tuple[SourceFile, Supervision]]] = {}
     for source, known in boxed.items():
         for each in known:
             if each.is_complete:
@@ -45,7 +45,7 @@ def with_checked_completeness(boxed: Boxed, model: Model) -> Boxed:
     }
 
 
-def _sample(listed: list[tuple[Source, Supervision]], boxed: Boxed) -> list[_Boxes]:
+def _sample(listed: list[tuple[SourceFile, Supervision]], boxed: Boxed) -> list[_Boxes]:
     """Photos with a box of the class, and fewer with none, spread over the list."""
     having = [pair for pair in listed if pair[1].boxes]
     lacking = [pair for pair in listed if not pair[1].boxes and having]

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 from groundling.backbones.cache import digest
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.frames import content
 from groundling.errors import GroundlingError
 from groundling.export.pictures import KEPT_SUFFIXES, read_copy
@@ -48,7 +48,7 @@ class Copies:
                 path.unlink()
 
 
-def original_bytes(source: Source) -> bytes | None:
+def original_bytes(source: SourceFile) -> bytes | None:
     """A photo's file, if it is of a kind that may be kept as it is."""
     if Path(source.name).suffix.lower() not in KEPT_SUFFIXES:
         return None

@@ -67,7 +67,7 @@ def _take_in(records: Records, name: str, written: str | None, edited: str) -> N
     )
     editor = Editor(records.db, AUTHOR)
     # With masks a line is an outline, whose extent may be less than its box.
-    extents = {label.box: label.mask.box for label in picture.labels if label.mask}
+    extents = {label.box: label.rle.box for label in picture.labels if label.rle}
     places = [(x, box) for x in items for box in (x.box, extents.get(x.box)) if box]
 
     def item_at(line: Line) -> Item | None:
@@ -108,7 +108,7 @@ def _take_in(records: Records, name: str, written: str | None, edited: str) -> N
 def _keep_outlines(records: Records, id: int, lines: Sequence[tuple[Line, str]]) -> None:
     """An outline that a person changed becomes the mask of its box."""
     picture, _ = records.picture(id)
-    places = [(x, box) for x in picture.labels for box in (x.box, x.mask and x.mask.box) if box]
+    places = [(x, box) for x in picture.labels for box in (x.box, x.rle and x.rle.box) if box]
     for line, text in lines:
         index = _best(line, [(label.name, box) for label, box in places], SAME_OUTLINE_IOU, True)
         shares = np.array(text.split()[1:], float)

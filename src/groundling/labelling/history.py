@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from groundling.errors import GroundlingError
 from groundling.labelling.store import Db, insert, one, update
 
-Columns = dict[str, Any] | None  # None for a row that is not there
+Values = dict[str, Any] | None  # None for a row that is not there
 
 
 class Conflict(GroundlingError):
@@ -29,7 +29,7 @@ class Action:
 
     def __init__(self, db: Db, author: str, seen: int | None = None) -> None:
         self.db, self.author, self.seen = db, author, seen
-        self._changes: list[tuple[str, object, Columns, Columns]] = []
+        self._changes: list[tuple[str, object, Values, Values]] = []
         self._pictures: set[int] = set()
 
     def check(self, box: Any) -> None:
@@ -37,7 +37,7 @@ class Action:
         if self.seen is not None and box["revision"] > self.seen and box["author"] != self.author:
             raise Conflict("This was changed elsewhere meanwhile, so your change was not made.")
 
-    def put(self, table: str, id: object, after: Columns) -> None:
+    def put(self, table: str, id: object, after: Values) -> None:
         """Set some columns of a row, add the row, or with None remove it."""
         row = _row(self.db, table, id)
         before = row if row is None or after is None else {key: row[key] for key in after}
@@ -88,7 +88,7 @@ def take_step(db: Db, author: str, undo: bool) -> Step | Conflict | None:
     return Step(action["description"], action["picture"], boxes)
 
 
-def _is_as_left(db: Db, table: str, id: object, expected: Columns, wanted: Columns) -> bool:
+def _is_as_left(db: Db, table: str, id: object, expected: Values, wanted: Values) -> bool:
     row = _row(db, table, id)
     if row is not None:
         return expected is not None and expected.items() <= row.items()
@@ -96,14 +96,14 @@ def _is_as_left(db: Db, table: str, id: object, expected: Columns, wanted: Colum
     return expected is None and bool(one(db, "select 1 from pictures where id = ?", picture))
 
 
-def _row(db: Db, table: str, id: object) -> Columns:
+def _row(db: Db, table: str, id: object) -> Values:
     if table not in ("boxes", "pictures", "classes"):
         raise GroundlingError("The run's history is damaged.")
     row = db.execute(f"select * from {table} where id = ?", [id]).fetchone()
     return row and {key: x for key, x in dict(row).items() if key not in ("revision", "author")}
 
 
-def _write(db: Db, table: str, id: object, columns: Columns, author: str) -> None:
+def _write(db: Db, table: str, id: object, columns: Values, author: str) -> None:
     if columns is None:
         db.execute(f"delete from {table} where id = ?", [id])
         return

@@ -3,11 +3,11 @@
 import json
 import time
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from groundling.export.pictures import Picture
 from groundling.labelling.copies import Copies
-from groundling.labelling.labeller import Answer
+from groundling.labelling.labeller import JobResult
 from groundling.labelling.store import Store
 
 SECONDS_A_TRANSACTION = 1.0  # the most work that a kill loses
@@ -24,7 +24,7 @@ class Journal:
         is_whole = all(self.copies.is_whole(picture.copy) for picture in answer.pictures)
         return answer.content if answer.pictures and is_whole else None
 
-    def record(self, answers: Iterable[Answer]) -> None:
+    def record(self, answers: Iterable[JobResult]) -> None:
         waiting: list[tuple[str, str, str]] = []
         due = 0.0
         try:
@@ -33,7 +33,7 @@ class Journal:
                     self.problems[answer.key] = answer.problem
                 elif answer.pictures:
                     pictures = [
-                        asdict(replace(picture, copy=self.copies.add(image)))
+                        replace(picture, copy=self.copies.add(image)).to_json()
                         for picture, image in zip(answer.pictures, answer.images, strict=True)
                     ]
                     waiting.append((answer.key, answer.content, json.dumps(pictures)))
@@ -43,16 +43,16 @@ class Journal:
         finally:
             self._write(waiting)
 
-    def answers(self, keys: Iterable[str]) -> list[Answer]:
+    def answers(self, keys: Iterable[str]) -> list[JobResult]:
         answers = []
         with self.store.reading() as db:
             for key in keys:
                 row = db.execute("select * from answers where key = ?", [key]).fetchone()
                 if row is None or key in self.problems:
-                    answers.append(Answer(key, problem=self.problems.get(key)))
+                    answers.append(JobResult(key, problem=self.problems.get(key)))
                 else:
                     pictures = list(map(Picture.from_json, json.loads(row["pictures"])))
-                    answers.append(Answer(key, row["content"], pictures))
+                    answers.append(JobResult(key, row["content"], pictures))
         return answers
 
     def keep_only(self, keys: Iterable[str]) -> None:

@@ -13,7 +13,7 @@ from groundling.backbones.encoder import Encoder
 from groundling.backbones.runtime import choose_runtime
 from groundling.backbones.views import decode
 from groundling.classes import class_request
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.export.pictures import Label, Picture, portable_image
@@ -34,14 +34,14 @@ REMEMBERED_BYTES = 24 * 2**20  # for one job: the features of its frames, or of 
 @dataclass(frozen=True)
 class Job:
     key: str  # a hash of all that decides the answer, but for the file's content
-    source: Source
+    source: SourceFile
     frames: int
     questions: Sequence[Question]
     known: str | None = None  # the content for which an earlier run has the answer
 
 
 @dataclass
-class Answer:
+class JobResult:
     key: str
     content: str = ""  # a hash of the file
     pictures: list[Picture] = field(default_factory=list)  # none if the content is the known one
@@ -76,7 +76,7 @@ class Labeller:
     ) -> "Labeller":
         return cls(labelling_model(stored, runtime, effort), threshold)
 
-    def __call__(self, jobs: Iterable[Job]) -> Iterator[Answer]:
+    def __call__(self, jobs: Iterable[Job]) -> Iterator[JobResult]:
         """An answer for each job. The next files are read while the model looks at these."""
         encoder, size = self.model.encoder, self.model.encoder.runtime.batch_size
         for batch in batched(read_ahead(_read, jobs, depth=2 * size), size):
@@ -131,15 +131,15 @@ class Labeller:
         ]
 
 
-def _read(job: Job) -> tuple[Job, Answer, list[ClipFrame]]:
+def _read(job: Job) -> tuple[Job, JobResult, list[ClipFrame]]:
     """The job's decoded frames, or none if its answer is known or its file unreadable."""
     try:
         frames = [] if is_clip(job.source.path) else read_frames(job.source, 1)
         content = frames[0].photo.digest if frames else _clip_digest(job.source.path)
         if content == job.known:
-            return job, Answer(job.key, content), []
+            return job, JobResult(job.key, content), []
         frames = frames or list({f.index: f for f in read_frames(job.source, job.frames)}.values())
-        answer = Answer(job.key, content)
+        answer = JobResult(job.key, content)
         original, suffix = original_bytes(job.source), Path(job.source.name).suffix
         for frame in frames:
             answer.fingerprints.append(
@@ -150,7 +150,7 @@ def _read(job: Job) -> tuple[Job, Answer, list[ClipFrame]]:
             answer.images.append(portable_image(frame.photo, original, suffix))
             decode(frame.photo)
     except GroundlingError as error:
-        return job, Answer(job.key, problem=str(error)), []
+        return job, JobResult(job.key, problem=str(error)), []
     return job, answer, frames
 
 

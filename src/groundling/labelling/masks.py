@@ -31,7 +31,7 @@ class RunMasks:
 
     def of(self, picture: Picture) -> dict[Box, Mask]:
         """The mask of each label's box. Those that are new are made and kept."""
-        masks = {label.box: label.mask for label in picture.labels if label.mask}
+        masks = {label.box: label.rle for label in picture.labels if label.rle}
         if picture.has_masks and (new := {label.box for label in picture.labels} - masks.keys()):
             try:
                 photo = picture.open()
@@ -47,7 +47,7 @@ class RunMasks:
         """Give every box its mask, in the store and in this copy of it."""
         records = Records(snapshot, self.store.folder)
         pictures = records.pictures() if records.has_masks else ()
-        if ids := [each.id for each in pictures if not all(label.mask for label in each.labels)]:
+        if ids := [each.id for each in pictures if not all(label.rle for label in each.labels)]:
             for id in track(ids, "Making masks"):
                 picture, _ = records.picture(id)
                 keep_masks(snapshot, picture, self.of(picture))

@@ -15,7 +15,7 @@ import numpy as np
 
 from groundling.backbones.cache import digest
 from groundling.classes import ClassList, gather_classes
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, SourceFile
 from groundling.errors import GroundlingError
 from groundling.export.formats import SPLITS
 from groundling.export.pictures import Picture
@@ -42,7 +42,7 @@ class Entry(NamedTuple):
     split: str  # the dataset's own, or ""
 
 
-class Plan:
+class LabellingPlan:
     """The run's jobs in the dataset's order, and what is left out."""
 
     def __init__(self, scratch: sqlite3.Connection) -> None:
@@ -129,7 +129,7 @@ class Plan:
         rows = self.db.execute("select entry from entries order by rowid")
         return (pickle.loads(row) for (row,) in rows)
 
-    def _sources(self) -> Iterator[tuple[Source, str, str, dict[str, list[Mention]]]]:
+    def _sources(self) -> Iterator[tuple[SourceFile, str, str, dict[str, list[Mention]]]]:
         """Each source with its group and split, and what each of its captions mentions."""
         rows = self.db.execute("select * from captions order by source_id, rowid")
         for _, same in groupby(rows, lambda row: row[0]):
@@ -138,7 +138,7 @@ class Plan:
             yield source, group, split, {text: said for *_, text, said in parts if text}
 
 
-def make_job(source: Source, frames: int, questions: Sequence[Question], settings: str) -> Job:
+def make_job(source: SourceFile, frames: int, questions: Sequence[Question], settings: str) -> Job:
     """Its key leaves out the folder, so that photos which move are not labelled again."""
     key = digest(settings, ascii([replace(source, path=Path()), frames, questions]))
     return Job(key, source, frames, questions)
@@ -148,10 +148,10 @@ def job_on_copy(picture: Picture, classes: ClassList) -> Job:
     """For the run's own copy of a picture. Its key is the picture's id."""
     copy = Path(picture.copy)
     questions = questions_for(classes, [find_mentions(caption) for caption in picture.captions])
-    return Job(str(picture.id), Source(copy, copy.name), 1, questions)
+    return Job(str(picture.id), SourceFile(copy, copy.name), 1, questions)
 
 
-def _stretches(source: Source) -> Iterator[tuple[Source, int]]:
+def _stretches(source: SourceFile) -> Iterator[tuple[SourceFile, int]]:
     """A clip or cue in parts that fit in memory, each with the number of frames to take."""
     duration = read_timeline(source.path).duration
     start, end = source.seconds(duration)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from groundling.boxes import Box
 from groundling.errors import GroundlingError
-from groundling.export.pictures import Alternative, Label, Picture
+from groundling.export.pictures import Label, Picture, RunnerUp
 from groundling.labelling.class_table import REJECTED, UNDECIDED, ClassTable
 from groundling.labelling.copies import Copies
 from groundling.labelling.options import Options
@@ -19,7 +19,7 @@ from groundling.mask import Mask
 
 class Decision(NamedTuple):
     verdict: Literal["accept", "reject", "pick", "edit", "draw"]
-    picked: Alternative | None = None  # the runner-up that takes the box's place
+    picked: RunnerUp | None = None  # the runner-up that takes the box's place
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Records:
         about = json.loads(row["about"])
         if self.has_masks:
             size = about["height"], about["width"]
-            labels = tuple(replace(x, mask=self._mask(row, x.box, size)) for x in labels)
+            labels = tuple(replace(x, rle=self._mask(row, x.box, size)) for x in labels)
         picture = Picture(
             **{key: row[key] for key in ("id", "source", "frame", "digest", "file", "stem")},
             **{key: about[key] for key in ("path", "width", "height", "time")},
@@ -95,13 +95,13 @@ class Records:
 
     def _item(self, picture: Picture, row: sqlite3.Row) -> Item:
         name, box = self.classes.name(row["first_class"]), as_box(row["first_box"])
-        label, now = Label(name, box, row["score"], runners_up(row)), self._now(row)
-        picked = Alternative(now.box, now.score) if row["verdict"] == "pick" else None
+        label, now = Label(box, row["score"], name, runners_up=runners_up(row)), self._now(row)
+        picked = RunnerUp(now.box, now.score) if row["verdict"] == "pick" else None
         decision = None if row["verdict"] == UNDECIDED else Decision(row["verdict"], picked)
         return Item(row["id"], picture, label, decision, now.name, now.box)
 
     def _now(self, row: sqlite3.Row) -> Label:
-        label = Label(self.classes.name(row["class"]), as_box(row["box"]), row["score"])
+        label = Label(as_box(row["box"]), row["score"], self.classes.name(row["class"]))
         if row["verdict"] == "pick":
             return replace(label, score=dict(runners_up(row))[label.box])
         return replace(label, score=1.0) if row["verdict"] == "edit" else label
@@ -127,5 +127,5 @@ def as_stored(box: Box) -> str:
     return json.dumps([float(edge) for edge in box])
 
 
-def runners_up(row: sqlite3.Row) -> tuple[Alternative, ...]:
-    return tuple(Alternative(tuple(box), score) for box, score in json.loads(row["runners_up"]))
+def runners_up(row: sqlite3.Row) -> tuple[RunnerUp, ...]:
+    return tuple(RunnerUp(tuple(box), score) for box, score in json.loads(row["runners_up"]))

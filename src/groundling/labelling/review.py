@@ -21,8 +21,7 @@ from groundling.labelling.records import Decision, Item, Records, picture_row
 from groundling.labelling.store import one, taught_folder
 from groundling.labelling.version1 import open_store
 from groundling.mask import Mask
-from groundling.progress import Progress as Listener
-from groundling.progress import reported_to
+from groundling.progress import Listener, reported_to
 
 if TYPE_CHECKING:
     from groundling.labelling.teaching import Lesson

@@ -46,7 +46,7 @@ def reviewed_in(db: Db, run: Path) -> Iterator[Reviewed]:
             elif item.decision.verdict == REJECTED:
                 rejected.append(item.label)
             else:
-                positives.append(Label(item.name, item.box, 1.0))
+                positives.append(Label(item.box, 1.0, item.name))
                 is_corrected = item.decision.verdict != "draw" and item.label.name != item.name
                 if is_corrected and item.label.name in live:
                     rejected.append(item.label)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from groundling.boxes import area, intersection, iou
-from groundling.export.pictures import Alternative, Label, inside
+from groundling.export.pictures import Label, RunnerUp, inside
 from groundling.labelling.classes import Question
 from groundling.methods.ranking import Ranking
 
@@ -85,12 +85,12 @@ def as_labels(
 ) -> list[Label]:
     """The kept boxes. Each one's runners-up are the losers that overlap it, then the others."""
 
-    def option(index: np.integer) -> Alternative:
+    def option(index: np.integer) -> RunnerUp:
         box = inside(ranking.boxes[index].tolist(), *size)
-        return Alternative(box, round(float(ranking.scores[index]), 4))
+        return RunnerUp(box, round(float(ranking.scores[index]), 4))
 
     labels, kept, losers = [], np.flatnonzero(is_kept), np.flatnonzero(~is_kept)
     for index, overlaps in zip(kept, iou(ranking.boxes[kept], ranking.boxes[losers]), strict=True):
         nearest = losers[np.argsort(overlaps < 0.1, kind="stable")[:RUNNERS_UP]]
-        labels.append(Label(name, *option(index), tuple(map(option, nearest))))
+        labels.append(Label(*option(index), name, runners_up=tuple(map(option, nearest))))
     return labels

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -12,6 +12,7 @@ from os import PathLike
 from pathlib import Path
 
 from groundling.backbones.cache import digest
+from groundling.backbones.roles import BackboneNames
 from groundling.classes import Classes, ClassList
 from groundling.cluster import run_on_ray
 from groundling.datasets import Dataset, read_dataset
@@ -25,12 +26,12 @@ from groundling.labelling.collection import Collection, settle
 from groundling.labelling.copies import Copies
 from groundling.labelling.hand_edits import take_in_edits
 from groundling.labelling.journal import Journal
-from groundling.labelling.labeller import Answer, Job, Labeller, labelling_model
+from groundling.labelling.labeller import Job, JobResult, Labeller, labelling_model
 from groundling.labelling.masks import RunMasks
 from groundling.labelling.models import model_for_run, model_hash
 from groundling.labelling.options import Options
 from groundling.labelling.ownership import has_exports, open_ledger
-from groundling.labelling.plan import Plan, job_on_copy
+from groundling.labelling.plan import LabellingPlan, job_on_copy
 from groundling.labelling.publishing import SKIPPED, check_destination, names_of, publish
 from groundling.labelling.records import Records
 from groundling.labelling.splits import twins_apart
@@ -76,7 +77,7 @@ def label(
     split: str | None = None,
     text_column: str | None = None,
     file_column: str | None = None,
-    backbones: Mapping[str, str | PathLike | None] | None = None,
+    backbones: BackboneNames | None = None,
     runtime: str | None = None,
     prune: bool = False,
     reset: bool = False,
@@ -132,7 +133,7 @@ def label(
     )
 
     with working_in(out), closing(sqlite3.connect("")) as scratch:  # which spills to disk
-        plan = Plan(scratch)
+        plan = LabellingPlan(scratch)
         _add_to_plan(plan, dataset, Path(data))
         del dataset  # before the backbones load, so that the two never share the memory
         if version1.needs_upgrade(store):
@@ -159,7 +160,7 @@ class _Run:
     """The steps of `label`, in order. Each leaves a store from which the same call can go on."""
 
     def __init__(
-        self, store: Store, plan: Plan, model: Model, options: Options, ray: str | None
+        self, store: Store, plan: LabellingPlan, model: Model, options: Options, ray: str | None
     ) -> None:
         self.store, self.plan, self.model, self.options, self.ray = store, plan, model, options, ray
         self.settings, self.journal = _settings(model, options.threshold), Journal(store)
@@ -283,7 +284,7 @@ class _Run:
                     with self.store.writing() as db:
                         suggester(db)(int(answer.key), answer.pictures[0])
 
-    def _answers(self, jobs: Iterable[Job], total: int, shared: list[Path]) -> Iterator[Answer]:
+    def _answers(self, jobs: Iterable[Job], total: int, shared: list[Path]) -> Iterator[JobResult]:
         model, threshold = self.model, self.options.threshold
         if self.ray is None:
             return Labeller(model, threshold)(jobs)
@@ -314,7 +315,7 @@ def _check_apart(data: Path, out: Path) -> None:
         raise GroundlingError(f"{data} is part of what would be written. Choose another folder.")
 
 
-def _add_to_plan(plan: Plan, dataset: Dataset, data: Path) -> None:
+def _add_to_plan(plan: LabellingPlan, dataset: Dataset, data: Path) -> None:
     """An export that lies inside the dataset's folder, of this run or another, is not more data."""
     is_folder = data.is_dir()  # a table that names exported files means them
     is_export = cache(lambda folder: has_exports(data / folder))

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from groundling.backbones.cache import digest
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.export.formats import SPLITS
-from groundling.export.pictures import Alternative, Picture, portable_image
+from groundling.export.pictures import Picture, RunnerUp, portable_image
 from groundling.files import printable
 from groundling.labelling.class_table import ClassTable, add_class, seek
 from groundling.labelling.collection import add_picture, settle
@@ -136,7 +136,7 @@ class _Upgrade:
             verdict, picked = self.decisions.pop(box_id, ("undecided", None))
             others = list(label.runners_up)
             if picked:
-                picked = Alternative(tuple(picked[0]), picked[1])
+                picked = RunnerUp(tuple(picked[0]), picked[1])
                 others = [picked if x.box == picked.box else x for x in others]
                 others += [] if picked in others else [picked]
             row = {
@@ -166,7 +166,7 @@ class _Upgrade:
                 return self.copies.add((self.folder / name).read_bytes())
         suffix = PurePosixPath(picture.file or picture.source).suffix
         time = picture.time
-        source = Source(Path(picture.path), picture.source, time, time, picture.member)
+        source = SourceFile(Path(picture.path), picture.source, time, time, picture.member)
         with suppress(GroundlingError):
             (frame,) = read_frames(source, 1)
             if frame.photo.digest == picture.digest:

@@ -31,7 +31,7 @@ from groundling.progress import say
 from groundling.research.setups import Setup
 from groundling.training.distillation import STUDENT_SEED, distil
 from groundling.training.loop import CHECKPOINT_VERSION, fit
-from groundling.training.plan import Plan, make_plan
+from groundling.training.plan import TrainingPlan, make_plan
 from groundling.training.run import begin, snapshot
 from groundling.training.samples import Prepared, gather_items, prepare_samples
 
@@ -95,7 +95,7 @@ class Lab:
         return results
 
     def _prepare(
-        self, plan: Plan, recipe: Recipe, setup: Setup, key: str
+        self, plan: TrainingPlan, recipe: Recipe, setup: Setup, key: str
     ) -> tuple[Method, Prepared]:
         """The method that has gathered the texts' words, and the samples that it makes."""
         features, initial = self._features(setup.training), plan.initial
@@ -115,7 +115,13 @@ class Lab:
         return method, samples
 
     def _train(
-        self, plan: Plan, recipe: Recipe, begun: Method, samples: Prepared, seed: int, key: str
+        self,
+        plan: TrainingPlan,
+        recipe: Recipe,
+        begun: Method,
+        samples: Prepared,
+        seed: int,
+        key: str,
     ) -> Model:
         """The model that `train` would give. A finished checkpoint makes `fit` return at once."""
         kind, schedule = method_class(recipe.method), plan.schedule

@@ -11,8 +11,8 @@ from typing import Any
 import torch
 
 from groundling.backbones.cache import FeatureCache
-from groundling.backbones.checkpoints import Backbones
 from groundling.backbones.encoder import Encoder
+from groundling.backbones.roles import BackboneNames, Backbones
 from groundling.backbones.runtime import choose_runtime
 from groundling.datasets.research.videos import annotation_files
 from groundling.errors import GroundlingError
@@ -36,7 +36,7 @@ def reproduce(
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     features: str | PathLike | None = None,
-    backbones: Mapping[str, str | PathLike | None] | None = None,
+    backbones: BackboneNames | None = None,
     runtime: str | None = None,
 ) -> str:
     """Write the named tables, or all that `data` has datasets for, and return them as Markdown.

@@ -8,11 +8,11 @@ import numpy as np
 
 from groundling.research.experiments import Result
 
-Summary = dict[str, Any]  # mean, spread and the values by seed, in per cent
+OverSeeds = dict[str, Any]  # mean, spread and the values by seed, in per cent
 FIGURES = ("micro", "macro", "development", "other_half", "candidate_recall", "coverage")
 
 
-def summarise(results: Sequence[Result]) -> dict[str, Summary]:
+def summarise(results: Sequence[Result]) -> dict[str, OverSeeds]:
     """Each figure over the seeds. The spread is their standard deviation."""
     found = {name: [100 * r[name] for r in results if r[name] is not None] for name in FIGURES}
     return {
@@ -64,7 +64,7 @@ def as_markdown(table: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _cell(summary: Summary | None) -> str:
+def _cell(summary: OverSeeds | None) -> str:
     if summary is None:
         return ""
     spread = "" if summary["spread"] is None else f" ± {summary['spread']:.1f}"

@@ -1,60 +1,67 @@
 """Texts followed through a clip, as a stream of matches."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence, Sized
-from itertools import count
-from os import PathLike
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, islice
+from typing import Protocol
 
 import numpy as np
 
+from groundling.backbones.encoder import Encoder
 from groundling.boxes import Box
 from groundling.language import Request, parse_requests
 from groundling.match import Match
-from groundling.methods.ranking import check_threshold
-from groundling.streams import batched
+from groundling.media.photos import Photo
+from groundling.methods.ranking import Ranker, Ranking, check_threshold
 from groundling.tracking.detections import Detections, every_instance, one_and_its_rivals
 from groundling.tracking.referent import Referent
 from groundling.tracking.schedule import SEGMENT_SECONDS, Look, Schedule, is_unchanged
-from groundling.tracking.segments import Clip, Segment, Thumbnail, open_frames, split
-from groundling.tracking.tracks import Placed, Tracker
-
-if TYPE_CHECKING:
-    from groundling.model import Model
+from groundling.tracking.segments import Clip, LiveFrame, Segment, Thumbnail, open_frames, split
+from groundling.tracking.tracks import FrameBoxes, Tracker
 
 
-def track_clip(
-    model: "Model", clip: Clip, text: str, *, threshold: float | None = None, fps: float = 30.0
-) -> Iterator[Match]:
-    """A match for each frame that shows the thing, in order. Live frames come `fps` a second."""
-    return track_texts(model, clip, [text], threshold=threshold, fps=fps)
+class Finder(Protocol):
+    """The part of a `Model` that tracking needs."""
+
+    effort: str
+    encoder: Encoder
+    ranker: Ranker
+
+    @property
+    def threshold(self) -> float: ...
+
+    def rank(self, photo: Photo, phrases: Sequence[Request]) -> list[Ranking]: ...
 
 
 def track_texts(
-    model: "Model",
+    model: Finder,
     clip: Clip,
     texts: Sequence[str],
     *,
     threshold: float | None = None,
     fps: float = 30.0,
 ) -> Iterator[Match]:
-    """Several texts in one pass, so that the backbones see each keyframe at most once."""
+    """A match for each frame that shows each thing, in order. Live frames come `fps` a second.
+
+    The texts share one pass, so the backbones see each keyframe at most once.
+    """
     check_threshold(threshold)
     lowest, numbers = model.threshold if threshold is None else threshold, count(1)
     requests = [request for text in texts for request in parse_requests(text)]
     followers = [_Follower(model, request, lowest, numbers) for request in requests]
     segments = split(open_frames(clip, fps), SEGMENT_SECONDS[model.effort])
-    # Only at best effort are the looks known beforehand, and only a recording can be read ahead.
-    if model.effort == "best" and isinstance(clip, str | PathLike | Sized):
+    if model.effort == "best":  # only then is it known beforehand which keyframes get a look
         segments = _prefetched(model, segments, requests)
     return _matches(segments, followers)
 
 
 def _prefetched(
-    model: "Model", segments: Iterable[Segment], requests: Sequence[Request]
+    model: Finder, segments: Iterator[Segment], requests: Sequence[Request]
 ) -> Iterator[Segment]:
-    """The same segments, with their keyframes encoded in the batches that a GPU needs."""
-    for batch in batched(segments, model.encoder.runtime.batch_size):
+    """The same segments, with a recording's keyframes encoded in the batches that a GPU needs."""
+    for first in segments:
+        size = 1 if isinstance(first.keyframe, LiveFrame) else model.encoder.runtime.batch_size
+        batch = [first, *islice(segments, size - 1)]
         changed = [each for each in batch if not is_unchanged(each.frames[0], each.frames[-1])]
         if len(changed) > 1:
             model.ranker.prefetch([each.photo for each in changed], requests)
@@ -80,7 +87,7 @@ class _Follower:
     """One text. `ready` holds each settled frame's matches until every text has settled it."""
 
     def __init__(
-        self, model: "Model", request: Request, threshold: float, numbers: Iterator[int]
+        self, model: Finder, request: Request, threshold: float, numbers: Iterator[int]
     ) -> None:
         self.model, self.request, self.threshold, self.numbers = model, request, threshold, numbers
         self.tracker = Tracker()
@@ -88,7 +95,7 @@ class _Follower:
         self.schedule = Schedule(self._detect, self.tracker, self.referent, model.effort)
         self.ready: deque[list[Match]] = deque()
         self._unsettled: deque[Thumbnail] = deque()
-        self._last: Placed = {}
+        self._last: FrameBoxes = {}
 
     def take(self, looks: Iterable[Look]) -> None:
         for segment, seen in looks:
@@ -108,7 +115,7 @@ class _Follower:
         to_detections = every_instance if self.request.every else one_and_its_rivals
         return to_detections(ranking, segment, self.threshold)
 
-    def _settle(self, frames: list[Placed]) -> None:
+    def _settle(self, frames: list[FrameBoxes]) -> None:
         for placed in frames:
             if not placed and self.threshold == 0:  # "not here" is off, so the last box stays
                 placed = self._last
@@ -116,7 +123,7 @@ class _Follower:
             self._last = {track: placed[track] for track in best_first[: self.request.count]}
             self.ready.append(self._as_matches(self._last, self._unsettled.popleft()))
 
-    def _as_matches(self, placed: Placed, frame: Thumbnail) -> list[Match]:
+    def _as_matches(self, placed: FrameBoxes, frame: Thumbnail) -> list[Match]:
         matches = []
         for track, (shares, score) in placed.items():
             track.number = track.number or next(self.numbers)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from groundling.language import Request
 from groundling.tracking.detections import CLOSE_SECOND, WEAK, Detections, nested
-from groundling.tracking.tracks import Placed, Track
+from groundling.tracking.tracks import FrameBoxes, Track
 
 VOTE_SECONDS = 1.0  # for which looks vote on a new referent, unless it is plain sooner
 PLAIN = 0.75  # the score at which a thing with no close rival wins at once
@@ -29,7 +29,7 @@ class Referent:
         self.track: Track | None = None
         self.beside: dict[Track, float] = {}  # when each was first seen beside the referent
         self.best: dict[Track, float] = {}  # the highest score of each that has led a look
-        self.held: list[Placed] = []
+        self.held: list[FrameBoxes] = []
         self.votes: Counter[Track] = Counter()
         self.vote_start = self.now = self.threshold = 0.0
 
@@ -38,8 +38,8 @@ class Referent:
         return bool(self.votes)
 
     def choose(
-        self, frames: list[Placed], tracks: list[Track], seen: Detections, now: float
-    ) -> list[Placed]:
+        self, frames: list[FrameBoxes], tracks: list[Track], seen: Detections, now: float
+    ) -> list[FrameBoxes]:
         """The frames that are now settled, in order, with only the referent on them."""
         self.held += frames
         self.now, self.threshold = now, seen.threshold
@@ -65,7 +65,7 @@ class Referent:
             self.beside = dict.fromkeys(apart, now) | self.beside
         return settled
 
-    def release(self) -> list[Placed]:
+    def release(self) -> list[FrameBoxes]:
         """End any vote, and settle every frame that is held back."""
         former = self.track
         ranked = [t for t, _ in self.votes.most_common() if self.best.get(t, -1) >= self.threshold]
@@ -100,7 +100,7 @@ class Referent:
         self.best = {track: score for track, score in self.best.items() if track in tracks}
 
 
-def _first_of(tracks: list[Track], frame: Placed) -> Placed:
+def _first_of(tracks: list[Track], frame: FrameBoxes) -> FrameBoxes:
     for track in tracks:
         if track in frame:
             box, score = frame[track]

@@ -50,7 +50,7 @@ class Track:
         self.histogram = average / max(np.linalg.norm(average), 1e-9)
 
 
-Placed = dict[Track, tuple[np.ndarray, float]]  # one frame's boxes and scores
+FrameBoxes = dict[Track, tuple[np.ndarray, float]]  # one frame's boxes and scores
 
 
 class Tracker:
@@ -83,7 +83,7 @@ class Tracker:
         new = set(np.flatnonzero(seen.may_start).tolist()) - set(pairs.values())
         return pairs | {Track(seen.boxes[i], seen.histograms[i]): i for i in sorted(new)}
 
-    def update(self, segment: Segment, seen: Detections) -> list[Placed]:
+    def update(self, segment: Segment, seen: Detections) -> list[FrameBoxes]:
         """What is where on each frame but the first, which the last segment ended on."""
         passing, merged = _passing_twins(segment, self.visible)
         routes = self.predict(segment) | passing
@@ -93,7 +93,7 @@ class Tracker:
         is_muddled = iou(seen.boxes, spots).max(axis=1, initial=0) > 0.3
         pairs = {t: i for t, i in pairs.items() if t not in merged and not is_muddled[i]}
 
-        frames: list[Placed] = [{} for _ in segment.frames]
+        frames: list[FrameBoxes] = [{} for _ in segment.frames]
         for track in pairs | routes:
             index = pairs.get(track)
             end = None if index is None else seen.boxes[index]

@@ -17,7 +17,7 @@ from groundling.methods.base import Method
 from groundling.methods.default.learned import name_key
 from groundling.progress import say
 from groundling.supervision import NameOutcome, SupervisedPhoto, Supervision
-from groundling.training.samples import Item, given_boxes
+from groundling.training.samples import TrainingItem, given_boxes
 
 NAMES_ON_SCREEN = 20  # for each outcome
 MIN_PHOTOS = 5  # for a name that `label` would leave out as rare
@@ -25,7 +25,7 @@ MIN_PHOTOS = 5  # for a name that `label` would leave out as rare
 
 def learn_names(
     method: Method,
-    items: Sequence[Item],
+    items: Sequence[TrainingItem],
     wanted: ClassList | None,
     frames: int,
     candidates: Mapping[str, np.ndarray] | None,
@@ -38,7 +38,7 @@ def learn_names(
     # With "ship, boat=ship", what is said of boats teaches "ship".
     joined = {text: name for text, name in classes.names.items() if name in classes.names}
 
-    def read(item: Item) -> tuple[Sequence[Photo], np.ndarray | None]:
+    def read(item: TrainingItem) -> tuple[Sequence[Photo], np.ndarray | None]:
         photos = [frame.photo for frame in read_frames(item.source, frames if item.texts else 1)]
         return photos, given_boxes(item, photos, candidates)
 

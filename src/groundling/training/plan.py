@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from groundling.backbones.checkpoints import BackboneNames
+from groundling.backbones.roles import BackboneNames
 from groundling.errors import GroundlingError
 from groundling.methods import method_class
 from groundling.methods.base import Method, Schedule
@@ -28,7 +28,7 @@ class Protocol:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     initial: StoredModel
     schedule: Schedule
     teacher: StoredModel | None = None  # one that is already trained
@@ -46,7 +46,7 @@ def make_plan(
     preset: str | None = None,
     settings: Mapping[str, Any] | None = None,
     backbones: BackboneNames | None = None,
-) -> Plan:
+) -> TrainingPlan:
     """`settings` override the preset, which overrides the method's defaults."""
     kind = method_class(method)
     if preset is not None and preset not in kind.presets:
@@ -71,7 +71,7 @@ def make_plan(
     checked: Any = build_settings(kind.settings_type, initial.settings | changes)
     if taught_by and checked != build_settings(kind.settings_type, taught_by.settings):
         raise GroundlingError(f"A student needs the same method settings as its teacher {teacher}.")
-    return Plan(replace(initial, settings=initial.settings | changes), schedule, taught_by)
+    return TrainingPlan(replace(initial, settings=initial.settings | changes), schedule, taught_by)
 
 
 def starting_point(

@@ -13,7 +13,7 @@ from groundling.language import Request
 from groundling.model import Model
 from groundling.supervision import NameOutcome
 from groundling.training.loop import History
-from groundling.training.samples import Item
+from groundling.training.samples import TrainingItem
 
 PICTURES = 6
 PHRASES, PHRASES_A_PICTURE = 200, 20
@@ -24,8 +24,8 @@ def render_report(
     model: Model,
     before: Model,
     history: History,
-    items: Sequence[Item],
-    held_out: Sequence[Item],
+    items: Sequence[TrainingItem],
+    held_out: Sequence[TrainingItem],
     skipped: Sequence[Skipped],
     outcomes: Sequence[NameOutcome],
 ) -> str:
@@ -59,7 +59,7 @@ def render_report(
     )
 
 
-def _picture(model: Model, item: Item, phrases: Sequence[Request]) -> str:
+def _picture(model: Model, item: TrainingItem, phrases: Sequence[Request]) -> str:
     photo = read_frames(item.source, 1)[0].photo
     found = model.locate(photo, phrases[:PHRASES_A_PICTURE])
     return data_url(draw(photo, [match for each in found for match in each], max_side=480))

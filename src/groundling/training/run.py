@@ -12,6 +12,7 @@ import torch
 
 from groundling.backbones.cache import FeatureCache, digest
 from groundling.backbones.encoder import Encoder
+from groundling.backbones.roles import BackboneNames
 from groundling.backbones.runtime import choose_runtime
 from groundling.classes import Classes, ClassList
 from groundling.datasets import read_dataset
@@ -26,9 +27,9 @@ from groundling.training.distillation import STUDENT_SEED, distil
 from groundling.training.lock import one_at_a_time
 from groundling.training.loop import CHECKPOINT_VERSION, History, fit
 from groundling.training.names import learn_names, tell
-from groundling.training.plan import Plan, Protocol, make_plan, starting_point
+from groundling.training.plan import Protocol, TrainingPlan, make_plan, starting_point
 from groundling.training.report import render_report
-from groundling.training.samples import Boxed, Item, Prepared, gather_items, prepare_samples
+from groundling.training.samples import Boxed, Prepared, TrainingItem, gather_items, prepare_samples
 
 
 @one_at_a_time
@@ -49,7 +50,7 @@ def train(
     file_column: str | None = None,
     candidates: Mapping[str, np.ndarray] | None = None,
     protocol: Protocol | None = None,
-    backbones: Mapping[str, str | PathLike | None] | None = None,
+    backbones: BackboneNames | None = None,
     runtime: str | None = None,
     ray: str | None = None,
 ) -> Model:
@@ -157,7 +158,9 @@ def train(
     return model
 
 
-def begin(initial: StoredModel, items: Sequence[Item], encoder: Encoder, seed: int) -> Method:
+def begin(
+    initial: StoredModel, items: Sequence[TrainingItem], encoder: Encoder, seed: int
+) -> Method:
     """The method, ready to train on `items`."""
     torch.manual_seed(seed)
     return method_class(initial.method).begin(initial, [item.texts for item in items], encoder)
@@ -169,7 +172,9 @@ def snapshot(method: Method, initial: StoredModel) -> StoredModel:
     return StoredModel(initial.method, initial.backbones, settings, method.facts, {}, weights)
 
 
-def _teacher_for(student: Method, plan: Plan, items: Sequence[Item], seed: int) -> Method:
+def _teacher_for(
+    student: Method, plan: TrainingPlan, items: Sequence[TrainingItem], seed: int
+) -> Method:
     """The plan's trained teacher, or else one that has yet to learn."""
     if plan.teacher is None:
         return begin(plan.initial, items, student.encoder, seed)
@@ -187,7 +192,7 @@ def _teacher_for(student: Method, plan: Plan, items: Sequence[Item], seed: int) 
 def _learn(
     learner: Method,
     teacher: Method | None,
-    plan: Plan,
+    plan: TrainingPlan,
     training: Prepared,
     held_out: Prepared,
     seed: int,

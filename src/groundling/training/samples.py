@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.views import decode
 from groundling.cancellation import raise_if_cancelled
-from groundling.datasets.example import Dataset, Skipped, Source
+from groundling.datasets.example import Dataset, Skipped, SourceFile
 from groundling.datasets.frames import read_frames
 from groundling.errors import GroundlingError
 from groundling.media.clips import is_clip
@@ -28,40 +28,42 @@ if TYPE_CHECKING:
     from groundling.methods.parts.supplied import Features
 
 # What people have boxed. A clip's frame is a source that starts and ends at its time.
-Boxed = Mapping[Source, Sequence[Supervision]]
+Boxed = Mapping[SourceFile, Sequence[Supervision]]
 
 
 @dataclass(frozen=True)
-class Item:
+class TrainingItem:
     """One photo or stretch of clip, with all its texts."""
 
-    source: Source
+    source: SourceFile
     texts: tuple[str, ...]
     group: str
     boxed: tuple[Supervision, ...] = ()
 
 
-def gather_items(dataset: Dataset, boxed: Boxed | None = None) -> list[Item]:
+def gather_items(dataset: Dataset, boxed: Boxed | None = None) -> list[TrainingItem]:
     texts = defaultdict(list)
     groups: dict[str, str] = {}
     for example in dataset.examples:
         texts[example.source].append(example.text)
         groups.setdefault(example.source.name, example.group)
-    items = [Item(source, tuple(said), groups[source.name]) for source, said in texts.items()]
+    items = [
+        TrainingItem(source, tuple(said), groups[source.name]) for source, said in texts.items()
+    ]
     return _with_boxes(items, boxed) if boxed else items
 
 
-def _with_boxes(items: list[Item], boxed: Boxed) -> list[Item]:
+def _with_boxes(items: list[TrainingItem], boxed: Boxed) -> list[TrainingItem]:
     """Two files may call one photo by different names, so photos are matched by their paths."""
 
-    def place(source: Source) -> Source:
+    def place(source: SourceFile) -> SourceFile:
         return replace(source, path=source.path.resolve(), name="")
 
     placed = {place(item.source): item for item in items}
     groups = {source.path: item.group for source, item in placed.items() if not source.member}
     for source, known in boxed.items():
         key = place(source)
-        item = placed.get(key) or Item(source, (), groups.get(key.path, source.name))
+        item = placed.get(key) or TrainingItem(source, (), groups.get(key.path, source.name))
         placed[key] = replace(item, boxed=(*item.boxed, *known))
     return list(placed.values())
 
@@ -69,7 +71,7 @@ def _with_boxes(items: list[Item], boxed: Boxed) -> list[Item]:
 class Prepared(Sequence[Inputs]):
     """Prepared samples in a folder, so that a dataset may be larger than memory."""
 
-    def __init__(self, items: list[Item], files: list[Path]) -> None:
+    def __init__(self, items: list[TrainingItem], files: list[Path]) -> None:
         self.items, self.files = items, files
 
     def __len__(self) -> int:
@@ -103,7 +105,7 @@ class Prepared(Sequence[Inputs]):
 
 
 def prepare_samples(
-    items: Sequence[Item],
+    items: Sequence[TrainingItem],
     method: Method,
     frames: int,
     folder: Path,
@@ -118,7 +120,7 @@ def prepare_samples(
     numbers = {group: n for n, group in enumerate(dict.fromkeys(item.group for item in items))}
     prepared, skipped, content = Prepared([], []), [], hashlib.sha256()
 
-    def photos_of(item: Item) -> Sequence[Photo]:
+    def photos_of(item: TrainingItem) -> Sequence[Photo]:
         if features:
             return features.frames(item.source, frames)
         return _decode(item.source, frames, method.encoder)
@@ -146,7 +148,7 @@ def prepare_samples(
     return prepared, skipped, content.hexdigest()
 
 
-def _decode(source: Source, frames: int, encoder: Encoder) -> list[Photo]:
+def _decode(source: SourceFile, frames: int, encoder: Encoder) -> list[Photo]:
     photos = [frame.photo for frame in read_frames(source, frames)]
     if any(encoder.key(photo) not in (encoder.cache or ()) for photo in photos):
         for photo in photos:
@@ -155,7 +157,10 @@ def _decode(source: Source, frames: int, encoder: Encoder) -> list[Photo]:
 
 
 def _in_batches(
-    items: Sequence[Item], frames: int, decode: Callable[[Item], Sequence[Photo]], encoder: Encoder
+    items: Sequence[TrainingItem],
+    frames: int,
+    decode: Callable[[TrainingItem], Sequence[Photo]],
+    encoder: Encoder,
 ) -> Iterator[Callable[[], Sequence[Photo]]]:
     """For each item, a call that gives its encoded photos or raises. Threads decode ahead."""
     photos_each = frames if any(is_clip(item.source.path) for item in items) else 1
@@ -169,7 +174,7 @@ def _in_batches(
 
 
 def _read_sample(
-    item: Item,
+    item: TrainingItem,
     method: Method,
     read: Callable[[], Sequence[Photo]],
     candidates: Mapping[str, np.ndarray] | None,
@@ -182,7 +187,7 @@ def _read_sample(
 
 
 def given_boxes(
-    item: Item, photos: Sequence[Photo], candidates: Mapping[str, np.ndarray] | None
+    item: TrainingItem, photos: Sequence[Photo], candidates: Mapping[str, np.ndarray] | None
 ) -> np.ndarray | None:
     if candidates is None:
         return None

@@ -50,13 +50,9 @@ def search(
 
 
 def _search_clip(
-    model: Model, file: str, texts: list[str], output: Output, masks: bool, **options: Any
+    model: Model, file: str, texts: list[str], output: Output, **options: Any
 ) -> set[str]:
     """Show the clip's matches as they come, and return the texts that had one."""
-    from groundling.clip_masks import track_with_masks
-    from groundling.tracking import track_texts
-
-    follow = track_with_masks if masks else track_texts
     found: set[str] = set()
 
     def noted(matches: Iterable[Match]) -> Iterator[Match]:
@@ -67,7 +63,7 @@ def _search_clip(
     with local_clip(file) as clip:
         info = clip_info(clip)
         frames = track(stream_frames(clip), "Frames", info.frames)
-        output.show_clip(file, clip, noted(follow(model, frames, texts, **options)))
+        output.show_clip(file, clip, noted(model.track(frames, texts, **options)))
         if is_truncated(clip):
             say(f"{file} breaks off at {info.duration:.1f} s.")
     return found

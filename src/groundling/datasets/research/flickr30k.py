@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, SourceFile
 from groundling.datasets.splits import no_such_split
 from groundling.errors import GroundlingError
 from groundling.media.text_files import read_text
@@ -64,7 +64,7 @@ def read_captions(folder: Path, split: str) -> Iterator[Caption | Skipped]:
     ]
     photos = next(filter(Path.is_dir, places), places[0])
     for image_id in read_text(folder / f"{split}.txt").replace("\0", " ").split():
-        source = Source(photos / f"{image_id}.jpg", f"{image_id}.jpg")
+        source = SourceFile(photos / f"{image_id}.jpg", f"{image_id}.jpg")
         try:
             lines = read_text(folder / "Sentences" / f"{image_id}.txt").split("\n")
         except GroundlingError as error:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, SourceFile
 from groundling.datasets.rows import NO_CAPTION, clean_text
 from groundling.datasets.splits import no_such_split
 from groundling.errors import GroundlingError
@@ -64,7 +64,7 @@ def read_expressions(
         for reference in references:
             if reference["split"] in chosen:
                 name = photo_name(reference["image_id"])
-                source = Source(photos / name, name)
+                source = SourceFile(photos / name, name)
                 ids = {key: reference[key] for key in ("image_id", "ref_id", "ann_id")}
                 for sentence in reference["sentences"]:
                     example = Example(source, clean_text(sentence["sent"]), name)

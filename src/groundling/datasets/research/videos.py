@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from groundling.datasets.example import Example, Source
+from groundling.datasets.example import Example, SourceFile
 from groundling.datasets.folders import walk
 from groundling.datasets.splits import no_such_split
 from groundling.errors import GroundlingError
@@ -37,7 +37,7 @@ class Videos:
         """A segment. Its source is named by the video's id, whether the clip is there or not."""
         # ActivityNet's ids are YouTube's with "v_" in front, and downloads have either.
         path = self.paths.get(video) or self.paths.get(video.removeprefix("v_"))
-        source = Source(path or self._folder / f"{video}.mp4", video, float(start), float(end))
+        source = SourceFile(path or self._folder / f"{video}.mp4", video, float(start), float(end))
         return Example(source, text, video)
 
 

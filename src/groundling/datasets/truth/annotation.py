@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from groundling.boxes import Box
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.splits import splits_by_path
 
 
@@ -14,7 +14,7 @@ from groundling.datasets.splits import splits_by_path
 class Annotation:
     """The labels of one photo, as a file has them."""
 
-    source: Source
+    source: SourceFile
     split: str | None
     # The width and height that the boxes are measured in: (1, 1) for shares, None if not stated.
     size: tuple[float, float] | None

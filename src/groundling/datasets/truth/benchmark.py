@@ -35,7 +35,7 @@ import numpy as np
 
 from groundling.datasets.example import Example, Skipped
 
-Protocol = Literal["manifest", "refcoco", "flickr30k", "youcook2", "activitynet"]
+ProtocolName = Literal["manifest", "refcoco", "flickr30k", "youcook2", "activitynet"]
 
 NO_BOXES = np.zeros((0, 4))
 
@@ -81,7 +81,7 @@ class Benchmark:
 
     name: str
     split: str | None
-    protocol: Protocol
+    protocol: ProtocolName
     cases: list[Case]
     skipped: list[Skipped] = field(default_factory=list)  # names every missing file and bad row
     # Cases whose photo or clip is absent. A video set's boxes stay in the official frame here.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from groundling.datasets.example import Example, Skipped, Source
+from groundling.datasets.example import Example, Skipped, SourceFile
 from groundling.datasets.label_files import LabelFiles, find_label_files
 from groundling.datasets.rows import clean_text
 from groundling.datasets.splits import SplitChoice, named_split, usual_name
@@ -25,7 +25,7 @@ _SAME_SHAPE = 0.02  # how far a resized photo's aspect ratio may be from the sta
 
 @dataclass(frozen=True, eq=False)
 class BoxedPhoto:
-    source: Source
+    source: SourceFile
     split: str | None
     boxes: dict[str, np.ndarray]  # class -> (N, 4) xyxy in displayed pixels; {} for a background
 
@@ -78,12 +78,12 @@ def _annotations(
 ) -> Iterator[Annotation | Skipped]:
     paths, root = list(map(full_path, files.paths)), _root(full_path(path))
     if files.format == "yolo":
-        settings = yolo.find_settings(full_path(path), paths)
-        if paths == [settings.path]:
-            root, inside = settings.root, find_label_files(settings.root, only="yolo")
+        config = yolo.find_config(full_path(path), paths)
+        if paths == [config.path]:
+            root, inside = config.root, find_label_files(config.root, only="yolo")
             paths = inside.paths if inside else []
         photos = PhotoIndex(root, elsewhere)
-        found = yolo.read(paths, photos, settings)
+        found = yolo.read(paths, photos, config)
     else:
         photos = PhotoIndex(root, elsewhere)
         reader = {"coco": coco.read, "jsonl": coco.read_lines, "voc": voc.read}[files.format]

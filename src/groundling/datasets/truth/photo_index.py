@@ -8,7 +8,7 @@ from itertools import takewhile
 from operator import eq
 from pathlib import Path
 
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.finder import loose
 from groundling.datasets.folders import walk
 from groundling.datasets.rows import NO_FILE
@@ -27,7 +27,7 @@ class PhotoIndex:
 
     def find(
         self, spelling: str, near: Path, split: str | None = None, any_split: bool = False
-    ) -> Source:
+    ) -> SourceFile:
         """The photo with this name or stem whose path is most like it, and like the path `near`.
 
         A namesake in the folder of another `split` is not taken, or with `any_split` comes last.
@@ -35,10 +35,10 @@ class PhotoIndex:
         *folders, name = _steps(spelling)
         around = set(_steps(os.path.relpath(near.parent, self.root)))
 
-        def fits(source: Source) -> bool:
+        def fits(source: SourceFile) -> bool:
             return not split or self.splits[source.name] in (None, split)
 
-        def likeness(source: Source) -> tuple[int, ...]:
+        def likeness(source: SourceFile) -> tuple[int, ...]:
             *steps, own_name = _steps(source.name)
             tail = sum(takewhile(bool, map(eq, steps[::-1], folders[::-1])))
             extra = len(around ^ set(steps))
@@ -55,9 +55,9 @@ class PhotoIndex:
         raise GroundlingError(NO_FILE)
 
     @cached_property
-    def photos(self) -> list[Source]:
+    def photos(self) -> list[SourceFile]:
         return [
-            Source(folder / name, printable((folder / name).relative_to(self.root).as_posix()))
+            SourceFile(folder / name, printable((folder / name).relative_to(self.root).as_posix()))
             for folder, names in walk(self.root, into_runs=False)
             for name in names
             if os.path.splitext(name)[1].lower() in PHOTO_SUFFIXES  # noqa: PTH122
@@ -69,7 +69,7 @@ class PhotoIndex:
         return splits_by_path(source.name for source in self.photos)
 
     @cached_property
-    def _by_stem(self) -> dict[str, list[Source]]:
+    def _by_stem(self) -> dict[str, list[SourceFile]]:
         by_stem = defaultdict(list)
         for source in self.photos:
             by_stem[_stem(loose(source.path.name))].append(source)

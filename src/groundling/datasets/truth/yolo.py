@@ -21,7 +21,7 @@ _POSE = "kpt_shape"  # the key of a data.yaml whose lines have key points after 
 
 
 @dataclass
-class Settings:
+class YoloConfig:
     """What a data.yaml, or a list of names, says of a dataset."""
 
     path: Path
@@ -31,7 +31,7 @@ class Settings:
     has_key_points: bool = False
 
 
-def find_settings(path: Path, labels: Sequence[Path]) -> Settings:
+def find_config(path: Path, labels: Sequence[Path]) -> YoloConfig:
     """From `path` if that is a data.yaml; else from the nearest such file to the `labels`."""
     if path.suffix.lower() in (".yaml", ".yml") and not path.is_dir():
         return _read_yaml(path)
@@ -44,7 +44,7 @@ def find_settings(path: Path, labels: Sequence[Path]) -> Settings:
             with suppress(GroundlingError):  # it may hold a trainer's options
                 return _read_yaml(file)
         for file in (file for pattern in _NAME_LISTS for file in sorted(folder.glob(pattern))):
-            return Settings(file, dict(enumerate(read_text(file).strip().split("\n"))), folder)
+            return YoloConfig(file, dict(enumerate(read_text(file).strip().split("\n"))), folder)
     raise GroundlingError(
         f"The YOLO labels in {path} have no names for their classes. "
         "Put a data.yaml there, or a classes.txt with a name on each line."
@@ -52,15 +52,15 @@ def find_settings(path: Path, labels: Sequence[Path]) -> Settings:
 
 
 def read(
-    paths: Sequence[Path], photos: PhotoIndex, settings: Settings
+    paths: Sequence[Path], photos: PhotoIndex, config: YoloConfig
 ) -> Iterator[Annotation | Skipped]:
-    listed = _listed_splits(settings, photos)
+    listed = _listed_splits(config, photos)
     for path, split in splits_of(paths, photos.root, file_names=False).items():
         if path.name in _NAME_LISTS or is_usual(path.stem):
             continue
         try:
             source = photos.find(path.stem, path, split)
-            boxes = parse(read_text(path), settings.names, settings.has_key_points)
+            boxes = parse(read_text(path), config.names, config.has_key_points)
         except GroundlingError as error:
             yield Skipped(path.name, str(error))
             continue
@@ -92,7 +92,7 @@ def parse(
     return found
 
 
-def _read_yaml(path: Path) -> Settings:
+def _read_yaml(path: Path) -> YoloConfig:
     try:
         content = yaml.load(read_text(path), yaml.BaseLoader)  # so that a class "no" stays a word
     except (yaml.YAMLError, RecursionError) as error:
@@ -113,7 +113,7 @@ def _read_yaml(path: Path) -> Settings:
     tops = [_above_images(place) for _, place in parts]
     is_inside = all(top.is_relative_to(home) for top in tops)
     root = home if is_inside else Path(os.path.commonpath(tops))
-    return Settings(path, names, root, parts, _POSE in content)
+    return YoloConfig(path, names, root, parts, _POSE in content)
 
 
 def _locate(entry: str, home: Path, stated_root: str) -> Path | None:
@@ -131,11 +131,11 @@ def _above_images(place: Path) -> Path:
     return next((x.parent for x in (folder, folder.parent) if x.name == "images"), folder)
 
 
-def _listed_splits(settings: Settings, photos: PhotoIndex) -> dict[Path, str]:
+def _listed_splits(config: YoloConfig, photos: PhotoIndex) -> dict[Path, str]:
     """A folder or photo -> its split. One that is in two, as in tiny datasets, is for training."""
-    lists = [(usual_name(x.stem) or "", x) for x in settings.root.glob("*.txt") if is_usual(x.stem)]
+    lists = [(usual_name(x.stem) or "", x) for x in config.root.glob("*.txt") if is_usual(x.stem)]
     listed = {}
-    for split, place in sorted(settings.parts or lists, key=lambda part: part[0] == "train"):
+    for split, place in sorted(config.parts or lists, key=lambda part: part[0] == "train"):
         listed[place] = split
         for line in read_lines(place) if place.is_file() else []:
             with suppress(GroundlingError):

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 from groundling.backbones.cache import digest
-from groundling.datasets.example import Source
+from groundling.datasets.example import SourceFile
 from groundling.datasets.research.youcook2 import caption_files, read_segments
 from groundling.errors import GroundlingError
 from groundling.media.text_files import expecting, os_errors, read_text
@@ -50,10 +50,10 @@ class Features:
         self.folder = folder
         self._load = lru_cache(maxsize=1)(self._read_npz)  # a file's texts come together
 
-    def read(self, source: Source) -> FrameFeatures:
+    def read(self, source: SourceFile) -> FrameFeatures:
         return self._load(self.folder / f"{source.name}.npz")
 
-    def frames(self, source: Source, count: int) -> list[SuppliedFrame]:
+    def frames(self, source: SourceFile, count: int) -> list[SuppliedFrame]:
         """As `read_frames`: a photo's one frame, or the middles of `count` equal parts."""
         every = self.read(source)
         if len(every.times) == 1:
@@ -61,7 +61,7 @@ class Features:
         start, end = source.start or 0.0, source.end or every.times.max()
         return [every.at(start + (part + 0.5) * (end - start) / count) for part in range(count)]
 
-    def adapt(self, model: StoredModel, sources: Sequence[Source]) -> StoredModel:
+    def adapt(self, model: StoredModel, sources: Sequence[SourceFile]) -> StoredModel:
         """An untrained `model`, told that it reads these features, and how wide they are."""
         if model.weights:
             return model
@@ -101,7 +101,7 @@ class ReleasedYouCook2(Features):
         }
         self._proposals = cache(self._read_proposals)
 
-    def read(self, source: Source) -> FrameFeatures:
+    def read(self, source: SourceFile) -> FrameFeatures:
         if source not in self._names:
             raise GroundlingError("YouCook2's caption files do not list this segment")
         subset, name = self._names[source]

@@ -2,45 +2,19 @@
 
 import io
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
 
 from groundling.match import Match
 from groundling.media.clips import ClipFrame
 from groundling.media.photos import Photo, open_photo
-from groundling.tracking import track_texts
-from groundling.tracking.segments import Clip, open_frames
-
-if TYPE_CHECKING:
-    from groundling.model import Model
+from groundling.segmentation import Segmenter
 
 KEPT_FRAMES = 1_500  # more than the tracker ever reads ahead of its matches
 
 
-def track_with_masks(
-    model: "Model",
-    clip: Clip,
-    texts: Sequence[str],
-    *,
-    threshold: float | None = None,
-    fps: float = 30.0,
-) -> Iterator[Match]:
-    """As `track_texts`, which also checks its arguments at once."""
-    frames = _RecentFrames(open_frames(clip, fps))
-    matches = track_texts(model, frames, texts, threshold=threshold)
-
-    def masked() -> Iterator[Match]:
-        photo_of = lru_cache(maxsize=1)(frames.photo)
-        with closing(frames.db):
-            for match in matches:
-                yield from model.segmenter.add_masks(photo_of(match.frame), [match])
-
-    return masked()
-
-
-class _RecentFrames:
+class RecentFrames:
     """Passes frames on. A match comes seconds after its frame, and live frames come only once.
 
     So the latest wait as JPEGs in a temporary database, which spills to disk.
@@ -63,6 +37,13 @@ class _RecentFrames:
             self.db.execute("delete from frames where rowid <= ?", [count - KEPT_FRAMES])
             yield frame
 
-    def photo(self, number: int | None) -> Photo:
+    def add_masks(self, matches: Iterable[Match], segmenter: Segmenter) -> Iterator[Match]:
+        """The matches that were found in these frames, each with its mask."""
+        photo_of = lru_cache(maxsize=1)(self._photo)
+        with closing(self.db):
+            for match in matches:
+                yield from segmenter.add_masks(photo_of(match.frame), [match])
+
+    def _photo(self, number: int | None) -> Photo:
         query = "select jpeg from frames where number = ? order by rowid desc"
         return open_photo(self.db.execute(query, [number]).fetchone()[0])
