@@ -1,4 +1,8 @@
-"""Box geometry. A box is (x1, y1, x2, y2), and its width is x2 - x1."""
+"""Box geometry. A box is (x1, y1, x2, y2), and its width is x2 - x1.
+
+Users' boxes are in pixels. Inside the model they are normalised to run from 0 to 1, and comments
+call that "shares" of the photo.
+"""
 
 import numpy as np
 

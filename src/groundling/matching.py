@@ -1,4 +1,4 @@
-"""A ranking into the matches that a user asked for."""
+"""Picks from a ranking the matches that a user asked for."""
 
 import numpy as np
 

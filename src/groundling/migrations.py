@@ -1,4 +1,4 @@
-"""Model folders of earlier formats, read into today's. The files themselves never change."""
+"""Reads model folders of earlier formats. The files themselves never change."""
 
 from typing import Any
 

@@ -191,7 +191,7 @@ class Model:
     def locate(
         self,
         photo: PhotoLike | Photo,
-        phrases: Sequence[Request],
+        requests: Sequence[Request],
         *,
         threshold: float | None = None,
         candidates: ArrayLike | None = None,
@@ -199,30 +199,31 @@ class Model:
         explain: bool = False,
         masks: bool = False,
     ) -> list[Matches]:
-        """A list of matches for each of one text's parsed phrases."""
+        """A list of matches for each of the requests that one text was parsed into."""
         check_threshold(threshold)
         if top_k is not None and not (isinstance(top_k, int | np.integer) and top_k >= 1):
             raise GroundlingError(f"top_k must be a whole number, at least 1, not {top_k!r}.")
         photo = open_photo(photo)
+        rankings = self.rank(photo, requests, candidates)
         found = [
-            choose_matches(phrase, ranking, threshold, self.threshold, top_k, explain)
-            for phrase, ranking in zip(phrases, self.rank(photo, phrases, candidates), strict=True)
+            choose_matches(request, ranking, threshold, self.threshold, top_k, explain)
+            for request, ranking in zip(requests, rankings, strict=True)
         ]
         if masks:
             return [Matches(self.segmenter.add_masks(photo, each), each.misses) for each in found]
         return found
 
     def rank(
-        self, photo: Photo, phrases: Sequence[Request], candidates: ArrayLike | None = None
+        self, photo: Photo, requests: Sequence[Request], candidates: ArrayLike | None = None
     ) -> list[Ranking]:
-        """Each phrase's whole ranking, before any threshold, with boxes in pixels."""
+        """Each request's whole ranking, before any threshold, with boxes in pixels."""
         size = np.array(photo.size * 2, float)
         given = None if candidates is None else _checked_boxes(candidates, photo.size)
-        if not phrases or (given is not None and not len(given)):
-            return [Ranking(np.zeros((0, 4)), np.zeros(0), np.zeros((0, 4))) for _ in phrases]
+        if not requests or (given is not None and not len(given)):
+            return [Ranking(np.zeros((0, 4)), np.zeros(0), np.zeros((0, 4))) for _ in requests]
         shares = None if given is None else (given / size).clip(0, 1).astype(np.float32)
 
-        def choosable_to_pixels(boxes: np.ndarray) -> np.ndarray:
+        def in_pixels(boxes: np.ndarray) -> np.ndarray:
             if given is None or shares is None:
                 return (boxes * size).round(2)
             # The caller gets back the very numbers that they gave.
@@ -231,11 +232,11 @@ class Model:
         return [
             replace(
                 ranking,
-                boxes=choosable_to_pixels(ranking.boxes),
+                boxes=in_pixels(ranking.boxes),
                 candidates=ranking.candidates * size if given is None else given,
                 landmarks=[s._replace(boxes=(s.boxes * size).round(2)) for s in ranking.landmarks],
             )
-            for ranking in self.ranker.rank(photo, phrases, shares)
+            for ranking in self.ranker.rank(photo, requests, shares)
         ]
 
     def _with_examples(self, like: Examples | None) -> "Model":

@@ -1,4 +1,4 @@
-"""Boxes into masks. A mask depends on its photo and its box, and on nothing else that was asked."""
+"""Gives a box its mask, which depends on the photo and the box and on nothing else."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -157,7 +157,7 @@ def test_pictures_show_the_true_box_beside_the_predicted_one(manifest, tiny_mode
 
 def test_frames_of_a_manifests_clip_are_tracked(tmp_path, tiny_model, monkeypatch):
     def track(self, clip, text, *, threshold):
-        assert (clip, text, threshold) == (tmp_path / "a.mp4", "the boy", 0)
+        assert (len(list(clip)), text, threshold) == (5, "the boy", 0)
         for frame, value, box in [(0, 0.2, OTHER_BOX), (0, 0.9, BOX), (2, 0.9, BOX), (3, 1, BOX)]:
             yield Match(tuple(box), value, text, frame=frame)
 
@@ -176,9 +176,9 @@ def test_frames_of_a_manifests_clip_are_tracked(tmp_path, tiny_model, monkeypatc
 
 
 def test_a_stretch_of_clip_is_tracked_from_its_start(tmp_path, tiny_model, monkeypatch):
-    def track(self, clip, text, *, threshold, fps):
-        assert (len(list(clip)), fps) == (3, pytest.approx(2))
-        yield Match(tuple(BOX), 1, text, frame=1)
+    def track(self, clip, text, *, threshold):
+        assert [frame.index for frame in clip] == [4, 5, 6]
+        yield Match(tuple(BOX), 1, text, frame=5)
 
     monkeypatch.setattr(Model, "track", track)
     numbered_clip(tmp_path / "a.mp4", 10, rate=2)

@@ -1,4 +1,4 @@
-"""Prints the boxes that Ultralytics and Label Studio's SDK read from the exports in a folder.
+"""Prints what Ultralytics and Label Studio's SDK read from exports of boxes, and one of masks.
 
 It runs by itself, since Ultralytics patches Pillow and PyTorch as it is imported.
 """
@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-folder, settings = map(Path, sys.argv[1:])
+folder, with_masks, settings = map(Path, sys.argv[1:])
 (settings / "Ultralytics").mkdir(parents=True)
 for font in "Arial.ttf", "Arial.Unicode.ttf":  # or it would download them
     (settings / "Ultralytics" / font).touch()
@@ -40,6 +40,19 @@ def ultralytics():
             yield Path(each["im_file"]).stem, list(zip(names, boxes, strict=True))
 
 
+def training_masks():
+    """The first picture's, as Ultralytics fills them in to train a segmenter."""
+    from ultralytics.cfg import get_cfg
+    from ultralytics.data import YOLODataset
+    from ultralytics.data.utils import check_det_dataset
+
+    data = check_det_dataset(str(with_masks / "data.yaml"), autodownload=False)
+    hyp = get_cfg(overrides={"mask_ratio": 1, "overlap_mask": False})
+    sample = YOLODataset(data["train"], data=data, task="segment", augment=False, hyp=hyp)[0]
+    pairs = zip(sample["cls"], sample["masks"], strict=True)
+    return {data["names"][int(number)]: np.flatnonzero(mask).tolist() for number, mask in pairs}
+
+
 def label_studio():
     from label_studio_sdk.converter.utils import convert_annotation_to_yolo
     from label_studio_sdk.label_interface import LabelInterface
@@ -63,4 +76,5 @@ def label_studio():
 
 
 sys.addaudithook(stay_offline)
-print(json.dumps({client.__name__: dict(client()) for client in (ultralytics, label_studio)}))
+boxes = {client.__name__: dict(client()) for client in (ultralytics, label_studio)}
+print(json.dumps({"boxes": boxes, "masks": training_masks()}))

@@ -25,6 +25,15 @@ def painted(size=(200, 100), strength=1.0, **boxes):
     return image
 
 
+def five_ships(folder, model):
+    """The review of a run in which `model` has put all its boxes on five pictures."""
+    (folder / "data").mkdir()
+    for index in range(5):
+        painted(ship=(10 * index, 10, 10 * index + 90, 80)).save(folder / f"data/{index}.png")
+    label(folder / "data", folder / "run", model=model, classes="ship", threshold=0)
+    return Review(folder / "run")
+
+
 def painted_box(image, name):
     """Where a class's paint is, and how strong it is from 0 to 1."""
     if name not in PAINTS:

@@ -4,7 +4,7 @@ import shutil
 import threading
 
 import pytest
-from labelling.painted import painted, scripted_run
+from labelling.painted import five_ships, scripted_run
 
 import groundling
 from groundling.cancellation import Cancelled, cancelled_by
@@ -16,11 +16,7 @@ from groundling.labelling.run import label
 @pytest.fixture
 def review(tmp_path, tiny_model):
     """Five pictures. The first is accepted with a drawn kite, and the second half decided."""
-    (tmp_path / "data").mkdir()
-    for index in range(5):
-        painted(ship=(10 * index, 10, 10 * index + 90, 80)).save(tmp_path / f"data/{index}.png")
-    label(tmp_path / "data", tmp_path / "run", model=tiny_model, classes="ship", threshold=0)
-    review = Review(tmp_path / "run")
+    review = five_ships(tmp_path, tiny_model)
     kept, *others = review.items(1)
     review.decide(reject=[item.id for item in others])
     review.draw(1, "kite", kept.box)

@@ -127,8 +127,9 @@ def test_eight_clients_get_the_answers_that_one_gets(serving, photos, tiny_model
         is_tiny = backbones == "tiny"
         return groundling.load(tiny_model_folder, runtime="torch") if is_tiny else groundling.load()
 
-    names = ["jockey.jpg", "soccer.jpg", "pilots.jpg", "taxis.jpg"]
-    asks = [("/api/find", "the man on the left"), ("/api/ground", "Men stand near a car.")]
+    names = ["jockey.jpg", "soccer.jpg"]
+    asks = [("/api/find", text) for text in ("the man on the left", "people", "the man")]
+    asks.append(("/api/ground", "Men stand near a car."))
     questions = [(name, path, text) for name in names for path, text in asks]
 
     def answers(clients):

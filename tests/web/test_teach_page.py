@@ -6,11 +6,8 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from labelling.painted import painted
+from labelling.painted import five_ships
 from playwright.sync_api import expect
-
-from groundling.labelling.review import Review
-from groundling.labelling.run import label
 
 # The real command, except that labelling waits at its third picture until a line comes in.
 SERVE = """
@@ -31,11 +28,7 @@ main()
 
 @pytest.fixture
 def review(tmp_path, tiny_model):
-    (tmp_path / "data").mkdir()
-    for index in range(5):
-        painted(ship=(10 * index, 10, 10 * index + 90, 80)).save(tmp_path / f"data/{index}.png")
-    label(tmp_path / "data", tmp_path / "run", model=tiny_model, classes="ship", threshold=0)
-    return Review(tmp_path / "run")
+    return five_ships(tmp_path, tiny_model)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Texts into token ids, without importing transformers, which takes longer than a question."""
+"""Turns texts into token ids without importing transformers, which takes seconds."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Manifests, folders and research layouts into one example type.
+"""Reads manifests, folders and research layouts as one type of example.
 
 True boxes are in `groundling.datasets.truth`, which nothing here imports.
 """

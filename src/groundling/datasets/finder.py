@@ -1,4 +1,4 @@
-"""File names as tables spell them into the files that they mean."""
+"""Finds the file that a table means, however the table spells its name."""
 
 import os
 import posixpath

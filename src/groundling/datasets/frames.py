@@ -1,4 +1,4 @@
-"""A source into its pixels."""
+"""Reads the pixels of a source file."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""DATA, in any accepted form, into a `Dataset`."""
+"""Reads DATA, in any accepted form, as a `Dataset`."""
 
 import os
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""JSON objects and Parquet records into rows."""
+"""Reads JSON objects and Parquet records as rows."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""A table's rows into examples."""
+"""Turns a table's rows into examples."""
 
 import math
 import re

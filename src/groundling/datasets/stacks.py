@@ -1,4 +1,4 @@
-"""A source that is a stack of pages into a source for each page."""
+"""Splits a TIFF stack into one source file for each page."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Tables of any kind, and CSV files and spreadsheets as people save them, into rows."""
+"""Reads the rows of any table, including CSV files and spreadsheets as people save them."""
 
 import csv
 import re

@@ -1,4 +1,4 @@
-"""A benchmark's questions, put to a model."""
+"""Asks a model a benchmark's questions."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ from groundling.errors import GroundlingError
 from groundling.evaluation.outcomes import NO_ANSWER, Answer, UnreadableCase
 from groundling.language import Request, Span, parse_expression, phrases_at
 from groundling.match import Match
-from groundling.media.clips import clip_info, frames_at, frames_by_index, is_clip, stream_frames
+from groundling.media.clips import frames_at, frames_by_index, is_clip, stream_frames
 from groundling.media.photos import Photo
 from groundling.methods.ranking import Ranking
 from groundling.model import Model
@@ -107,31 +107,18 @@ class Asker:
         source = case.example.source
         with reading_case():
             frames = frame_numbers(source, case.targets)
-        best: dict[tuple[str, int], Answer] = {}
+        found: dict[tuple[str, int | None], list[Match]] = defaultdict(list)
         for phrase in dict.fromkeys(target.phrase for target in case.targets):
-            for frame, answer in takewhile(
-                lambda found: found[0] <= max(frames), self._follow(source, phrase)
-            ):
-                if answer.scores[0] > best.get((phrase, frame), NO_ANSWER).scores.max(initial=-1):
-                    best[phrase, frame] = answer
+            # "The one on the left" speaks of this stretch, and not of the clip's start.
+            stretch = stream_frames(source.path, source.start, source.end)
+            matches = self.model.track(stretch, phrase, threshold=0)
+            for match in takewhile(lambda match: (match.frame or 0) <= max(frames), matches):
+                found[phrase, match.frame].append(match)
         pairs = zip(case.targets, frames, strict=True)
-        return [best.get((target.phrase, frame), NO_ANSWER) for target, frame in pairs]
-
-    def _follow(self, source: SourceFile, text: str) -> Iterator[tuple[int, Answer]]:
-        """Each box of a track, with its frame's number in the whole clip."""
-        first = 0
-        if source.start:  # "the one on the left" speaks of this stretch, not of the clip's start
-            with reading_case():
-                rate = clip_info(source.path).rate
-                opening = next(stream_frames(source.path, source.start), None)
-            first = opening.index if opening else 0
-            frames = stream_frames(source.path, source.start, source.end)
-            stretch = (frame.photo.pixels() for frame in frames)
-            matches = self.model.track(stretch, text, threshold=0, fps=rate)
-        else:
-            matches = self.model.track(source.path, text, threshold=0)
-        for match in matches:
-            yield first + (match.frame or 0), _as_answer([match])
+        return [
+            _as_answer(sorted(found[target.phrase, frame], key=lambda match: -match.score))
+            for target, frame in pairs
+        ]
 
 
 def _as_answer(matches: Sequence[Match]) -> Answer:
@@ -161,6 +148,16 @@ def frame_numbers(source: SourceFile, targets: Sequence[Target]) -> list[int]:
         timed = frames_at(source.path, [t.time or 0.0 for t in some if t.frame is None])
         numbers += [(timed if t.frame is None else numbered).pop(0).index for t in some]
     return numbers
+
+
+def photo_of(case: Case, target: Target) -> Photo:
+    """The photo, or the frame of a clip, that a target is on."""
+    source = case.example.source
+    if not is_clip(source.path):
+        return read_frames(source, 1)[0].photo
+    if target.frame is not None:
+        return frames_by_index(source.path, [target.frame])[0].photo
+    return frames_at(source.path, [target.time or 0.0])[0].photo
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Trials into averages and their confidence intervals."""
+"""Averages trials, with confidence intervals."""
 
 from collections import defaultdict
 from collections.abc import Sequence

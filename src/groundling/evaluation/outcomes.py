@@ -1,4 +1,4 @@
-"""Answers, set against the truth."""
+"""Compares answers with the truth."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Outcomes into files: a dump of the predictions, and the video datasets' submissions."""
+"""Writes the predictions, and the video datasets' submissions."""
 
 import json
 import zipfile

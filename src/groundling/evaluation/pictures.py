@@ -8,10 +8,9 @@ import numpy as np
 from anyascii import anyascii
 from PIL import Image, ImageDraw, ImageOps
 
-from groundling.datasets.frames import read_frames
+from groundling.evaluation.asking import photo_of
 from groundling.evaluation.outcomes import Outcome
 from groundling.export.drawing import save_picture
-from groundling.media.clips import frames_at, frames_by_index, is_clip
 from groundling.media.photos import Photo
 from groundling.progress import track
 
@@ -34,7 +33,8 @@ def draw_cases(trials: Sequence[Outcome], folder: Path) -> None:
 
 def side_by_side(trial: Outcome) -> Image.Image:
     """The truth on the left, and the top box on the right."""
-    photo, phrase = _photo(trial), anyascii(" ".join(trial.target.phrase.split()))
+    photo = photo_of(trial.case, trial.target)
+    phrase = anyascii(" ".join(trial.target.phrase.split()))
     verdict = "no box"
     if len(trial.boxes):
         verdict = f"IoU {trial.overlap:.2f}, score {trial.scores[0]:.2f}"
@@ -56,12 +56,3 @@ def _panel(photo: Photo, boxes: np.ndarray, caption: str, colour: str) -> Image.
     panel = ImageOps.expand(picture, (0, 0, 0, CAPTION_HEIGHT), colour)
     ImageDraw.Draw(panel).text((4, picture.height + 3), caption, "black", font_size=14)
     return panel
-
-
-def _photo(trial: Outcome) -> Photo:
-    source, target = trial.case.example.source, trial.target
-    if not is_clip(source.path):
-        return read_frames(source, 1)[0].photo
-    if target.frame is not None:
-        return frames_by_index(source.path, [target.frame])[0].photo
-    return frames_at(source.path, [target.time or 0.0])[0].photo

@@ -90,7 +90,9 @@ class Report:
     def _about_model(self) -> str:
         backbones = self.model.get("backbones", {})
         off = [f"no {role.upper()}" for role, backbone in backbones.items() if not backbone]
-        return ", ".join(filter(None, [self.model.get("name"), self.model.get("precision"), *off]))
+        effort = self.model.get("effort") == "best" and "best effort"
+        about = self.model.get("name"), effort, self.model.get("precision")
+        return ", ".join(filter(None, [*about, *off]))
 
     def _about_training(self) -> str | None:
         data, source = self.training.get("data"), self.training.get("candidates", "detected")

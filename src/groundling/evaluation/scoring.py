@@ -1,4 +1,4 @@
-"""A benchmark and anything that ranks boxes, into a report. It knows nothing of models."""
+"""Scores any function that ranks boxes on a benchmark. It knows nothing of models."""
 
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A benchmark's questions, put to a model that reads precomputed features."""
+"""Asks a benchmark's questions of a model that reads precomputed features."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

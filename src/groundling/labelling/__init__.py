@@ -1,1 +1,1 @@
-"""Captioned photos and clips into a detection dataset, and its review."""
+"""Makes a detection dataset from captioned photos and clips, and lets a person review it."""

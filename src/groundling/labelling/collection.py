@@ -1,4 +1,4 @@
-"""The pictures that one run of `label` found, into those that the store holds already."""
+"""Merges the pictures that one run of `label` found with those that the store holds already."""
 
 import json
 import pickle
@@ -129,7 +129,7 @@ def _columns(picture: Picture) -> dict[str, object]:
 
 
 def _share_decisions(db: Db, id: int, picture: Picture) -> None:
-    """A new twin starts with what was decided about the first of its kind."""
+    """A new picture starts with the decisions on an earlier one that has the same pixels."""
     twin = db.execute("select * from pictures where fingerprint = ?", [picture.fingerprint])
     if (first := twin.fetchone())["id"] == id:
         return

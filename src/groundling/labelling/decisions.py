@@ -28,7 +28,7 @@ class Editor(Action):
         return f"Accept {self._name(row)}"
 
     def reject(self, id: str) -> str:
-        """A drawn box just goes, since its absence says nothing against that place."""
+        """A drawn box is deleted. Only the model's own boxes are kept as wrong, to learn from."""
         row = self._box(id)
         if row["verdict"] == "draw":
             self.put("boxes", id, None)

@@ -1,4 +1,4 @@
-"""YOLO label files that someone corrected, taken into the run as their decisions."""
+"""Takes a person's edits of exported YOLO files into the run, as their decisions."""
 
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -49,7 +49,7 @@ def take_in_edits(store: Store, folder: Path, ledger: Db) -> None:
 
 
 def _take_in(records: Records, name: str, written: str | None, edited: str) -> None:
-    """Only what differs from the `written` text is the editor's word, so later decisions hold."""
+    """Only lines that differ from the `written` text are edits, so later decisions hold."""
     id = one(records.db, "select id from pictures where stem = ?", PurePosixPath(name).stem)
     picture, items = records.picture(id)
     classes = records.classes

@@ -70,7 +70,7 @@ def next_step(db: Db, author: str, undo: bool) -> Any:
 
 
 def take_step(db: Db, author: str, undo: bool) -> Step | Conflict | None:
-    """Undo or redo. A conflict is returned and not raised, since passing it by must be kept."""
+    """Undo or redo. A conflict is returned, since raising would roll back the "lapsed" mark."""
     if not (action := next_step(db, author, undo)):
         return None
     changes = json.loads(action["changes"])

@@ -24,9 +24,9 @@ class RunMasks:
 
     @cached_property
     def model(self) -> "Model":
-        folder = start_folder(self.store.folder)
         from groundling.model import load  # which an export seldom needs
 
+        folder = start_folder(self.store.folder)
         return self._given or load(folder if folder.exists() else None)
 
     def of(self, picture: Picture) -> dict[Box, Mask]:

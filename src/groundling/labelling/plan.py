@@ -1,4 +1,4 @@
-"""A dataset into jobs. They wait in the scratch database, so memory does not grow with them."""
+"""Splits a dataset into jobs. They wait in a scratch database, so memory stays flat."""
 
 import math
 import pickle

@@ -1,4 +1,4 @@
-"""A stored run, less what a reviewer rejected, into the files that users take away."""
+"""Exports a stored run, without the boxes that a reviewer rejected."""
 
 import json
 import os

@@ -203,7 +203,7 @@ class Review:
         return self._change_box(id, lambda editor: editor.accept(id))
 
     def reject(self, id: str) -> Item:
-        """No like box returns there. A box that was drawn is just removed."""
+        """A rerun puts no box of its class there. A box that was drawn is just removed."""
         return self._change_box(id, lambda editor: editor.reject(id))
 
     def pick(self, id: str, runner_up: int) -> Item:

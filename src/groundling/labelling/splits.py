@@ -1,11 +1,11 @@
-"""A side of the split for each new picture. One that has a side keeps it."""
+"""Assigns each new picture to training or validation. A picture never changes its split."""
 
 from groundling.backbones.cache import digest
 from groundling.labelling.store import Db, one
 
 VALIDATION_SHARE = 0.2  # of the groups
 
-# A picture links its group to its fingerprint, so twins tie their groups together.
+# The groups that are linked to one by twins, which are pictures with the same pixels.
 _LINKED = """
     with recursive linked (key) as (
         select ? union
@@ -37,6 +37,6 @@ def assign_splits(db: Db) -> None:
 
 
 def twins_apart(db: Db) -> int:
-    """How many pictures are on more than one side, as a dataset's own split can have it."""
+    """How many pictures have twins in another split, as a dataset's own split can have it."""
     leaks = "select 1 from pictures group by fingerprint having count(distinct split) > 1"
     return one(db, f"select count(*) from ({leaks})")

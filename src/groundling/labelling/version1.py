@@ -1,4 +1,4 @@
-"""Runs of format 1, which were JSON files, into the store."""
+"""Upgrades a run of format 1, which was JSON files, to the store."""
 
 import json
 import re

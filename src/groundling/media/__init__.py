@@ -1,1 +1,1 @@
-"""Photos, clips and subtitles into upright pixels and timed text."""
+"""Reads photos, clips and subtitles as upright pixels and timed text."""

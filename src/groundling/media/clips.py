@@ -1,4 +1,4 @@
-"""Clips into upright, timed frames, read as a stream."""
+"""Streams a clip's frames, upright and with their times."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

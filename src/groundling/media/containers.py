@@ -152,9 +152,8 @@ def _scan(path: Path, version: object) -> Timeline:
         origin = stamps[0] * tick
     stamps = stamps[stamps >= first]
     steps = np.arange(len(stamps)) * _MIN_STEP
-    times = (np.maximum.accumulate(stamps * tick - origin - steps) + steps).round(
-        6
-    ) + 0.0  # no -0.0
+    times = np.maximum.accumulate(stamps * tick - origin - steps) + steps
+    times = times.round(6) + 0.0  # the sum turns -0.0 into 0.0
     if end <= stamps[-1]:  # the container does not say how long the last frame lasts
         end = int(stamps[-1] + (stamps[-1] - stamps[0]) // max(1, len(stamps) - 1))
 

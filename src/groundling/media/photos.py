@@ -1,4 +1,4 @@
-"""Files, bytes, Pillow images and arrays into upright RGB pixels, decoded only when asked for."""
+"""Opens files, bytes, Pillow images and arrays as upright RGB, decoded only when asked for."""
 
 import hashlib
 import io

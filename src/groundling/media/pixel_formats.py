@@ -1,4 +1,4 @@
-"""Any pixel format into the upright 8-bit RGB picture that a viewer would show."""
+"""Converts any pixel format to the upright 8-bit RGB picture that a viewer would show."""
 
 import io
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""A clip's narration into timed text, by Whisper."""
+"""Transcribes a clip's narration with Whisper."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""Subtitle files into timed, plain text."""
+"""Reads subtitle files as timed, plain text."""
 
 import html
 import re

@@ -124,9 +124,9 @@ class Method(nn.Module):
         self.encoder.prefetch(photos)
 
     def rank(
-        self, photo: Photo, phrases: Sequence[Request], given: np.ndarray | None
+        self, photo: Photo, requests: Sequence[Request], given: np.ndarray | None
     ) -> list[Ranking]:
-        arrays = self.prepare(Sample([photo], [phrases], given))
+        arrays = self.prepare(Sample([photo], [requests], given))
         with torch.inference_mode():
             logits = self([as_inputs(arrays)])[0, 0].float().numpy()  # (Q, N)
         return [_ranking(arrays["boxes"][0], row) for row in logits]

@@ -52,9 +52,9 @@ class Ranker(Protocol):
         """The things in a caption that this method would put boxes on."""
 
     def rank(
-        self, photo: Photo, phrases: Sequence[Request], given: np.ndarray | None
+        self, photo: Photo, requests: Sequence[Request], given: np.ndarray | None
     ) -> list[Ranking]:
-        """A ranking for each phrase of one text. `given` (G, 4) limits the choice to those."""
+        """A ranking for each request of one text. `given` (G, 4) limits the choice to those."""
 
     def prefetch(self, photos: Sequence[Photo], requests: Sequence[Request]) -> None:
         """Encode, in one batch, what `rank` will need of these photos for these requests."""

@@ -1,4 +1,4 @@
-"""Results by seed into tables, and into verdicts on whether a difference is more than noise."""
+"""Tabulates results over seeds, and says whether a difference is more than noise."""
 
 from collections.abc import Sequence
 from statistics import fmean, stdev, variance

@@ -1,4 +1,4 @@
-"""A ranking of one keyframe into distinct things, each with a histogram to know it again by."""
+"""Picks the distinct things in a keyframe, each with a colour histogram to recognise it by."""
 
 from dataclasses import dataclass
 

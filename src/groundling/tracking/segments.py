@@ -1,4 +1,4 @@
-"""A file or live frames into short segments, each ending on a frame that the model may look at."""
+"""Cuts a file or live frames into short segments, each of which ends on a keyframe."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence, Sized

@@ -1,4 +1,4 @@
-"""A user's choices into what will be trained, checked before the long work."""
+"""Turns a user's options into what will be trained, and checks them before the long work."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields, replace

@@ -1,4 +1,4 @@
-"""A dataset into the samples that the loop reads: encoded once, kept on disk, read lazily."""
+"""Prepares the samples that the loop reads: encoded once, kept on disk and read lazily."""
 
 import hashlib
 from collections import defaultdict

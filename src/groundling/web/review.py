@@ -16,10 +16,11 @@ from groundling.boxes import Box
 from groundling.export.formats import FORMATS
 from groundling.labelling.review import Item, Review, Step
 from groundling.model import Model
+from groundling.web.forms import within_limit
 from groundling.web.photos import preview
 from groundling.web.teaching import BackgroundTeach
 
-MAX_BODY_BYTES = 2**20
+MAX_BODY_MEGABYTES = 1
 MAX_FULL_SIDE = 8192  # a larger picture is sent scaled down, since browsers choke on it
 MAX_CROPS = 200
 CROP_SIDE, CROP_MARGIN = 256, 1.25  # a crop is a square, this many times the box's longer side
@@ -129,10 +130,7 @@ def review_routes(run: Path | None, model: Model) -> list[Route]:
 async def _arguments(request: Request, action: str) -> dict[str, Any]:
     if action not in _ACTIONS:
         raise HTTPException(404, "There is no such action.")
-    body = b""
-    async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_BODY_BYTES:
-            raise HTTPException(413, "The request is too large.")
+    body = await within_limit(request, MAX_BODY_MEGABYTES, "The request is too large.").body()
     types = _ACTIONS[action]
     needed = {"id"} if action == "edit" else set(types)
     try:

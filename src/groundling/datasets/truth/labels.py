@@ -1,4 +1,4 @@
-"""COCO, YOLO and VOC labels into photos with their boxes by class."""
+"""Reads COCO, YOLO and VOC labels as photos with their boxes by class."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""DATA into a `Benchmark`, or into candidate boxes."""
+"""Reads DATA as a `Benchmark`, or as candidate boxes."""
 
 import os
 from collections import defaultdict
@@ -55,11 +55,8 @@ def read_benchmark(
             benchmark = _read_photos(path, choice, Columns(file_column, text_column))
     if need_files:
         is_file = cache(os.path.isfile)
-        cases, benchmark.cases = benchmark.cases, []
-        for case in cases:
-            (benchmark.cases if is_file(case.example.source.path) else benchmark.missing).append(
-                case
-            )
+        benchmark.missing = [x for x in benchmark.cases if not is_file(x.example.source.path)]
+        benchmark.cases = [x for x in benchmark.cases if is_file(x.example.source.path)]
     absent = [Skipped(case.example.source.name, NO_FILE) for case in benchmark.missing]
     benchmark.skipped = list(dict.fromkeys(absent + benchmark.skipped))
     if not benchmark.cases:

@@ -1,4 +1,4 @@
-"""The video datasets' boxes, from their resized frames into the clips' own pixels."""
+"""Scales the video datasets' boxes from their resized frames to the clips' own pixels."""
 
 from dataclasses import replace
 from functools import cache

@@ -31,10 +31,8 @@ def read(folder: Path, split: str | None) -> Benchmark:
             "YouCook2-BB has no boxes for its training videos; choose val or test."
         )
     path = needed_file(folder, _BOX_FILES[subset])
-    classes, segments = (
-        _read_classes(needed_file(folder, "class_file.csv")),
-        read_segments(folder, split),
-    )
+    classes = _read_classes(needed_file(folder, "class_file.csv"))
+    segments = read_segments(folder, split)
     benchmark = Benchmark("youcook2-bb", split, "youcook2", [])
     with expecting(path, "a YouCook2-BB box file in the current layout"):
         for video, record in sorted(read_json(path)["database"].items()):
@@ -42,25 +40,17 @@ def read(folder: Path, split: str | None) -> Benchmark:
             if min(size) <= 0:
                 raise ValueError(f"{video} has the frame size {size}")
             for key in sorted(record["segments"], key=int):
-                objects, example = (
-                    record["segments"][key]["objects"],
-                    segments.get((video, int(key))),
-                )
-                if objects and example is None:
+                if not (objects := record["segments"][key]["objects"]):
+                    continue
+                if (example := segments.get((video, int(key)))) is None:
                     reason = "the caption files do not give its times"
                     benchmark.skipped.append(Skipped(f"{video}, segment {key}", reason))
-                elif objects and example is not None:
-                    if not example.text:  # the test sentences are withheld, but not their objects
-                        example = replace(
-                            example, text=" ".join(thing["label"] for thing in objects)
-                        )
-                    ids = {
-                        "video": video,
-                        "segment": int(key),
-                        "recipe_type": record["recipe_type"],
-                    }
-                    targets = tuple(_targets(example, objects, classes))
-                    benchmark.cases.append(Case(example, targets, ids, size))
+                    continue
+                if not example.text:  # the test sentences are withheld, but not their objects
+                    example = replace(example, text=" ".join(x["label"] for x in objects))
+                ids = {"video": video, "segment": int(key), "recipe_type": record["recipe_type"]}
+                targets = tuple(_targets(example, objects, classes))
+                benchmark.cases.append(Case(example, targets, ids, size))
     benchmark.cases = in_displayed_pixels(benchmark.cases)
     return benchmark
 
