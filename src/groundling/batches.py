@@ -11,7 +11,7 @@ from typing import Any
 from groundling.backbones.views import decode
 from groundling.errors import UnreadableError
 from groundling.media.addresses import is_address
-from groundling.media.clips import MEDIA_SUFFIXES, is_clip
+from groundling.media.clips import MEDIA_SUFFIXES, refuse_clip
 from groundling.media.photos import Photo, open_pages
 from groundling.streams import read_ahead
 
@@ -68,8 +68,7 @@ def open_each(photos: Iterable[Any], on_error: OnError) -> Iterator[tuple[Any, P
     """Each item with each of its pages. One that cannot be read goes to `on_error`."""
     for index, photo in enumerate(photos):
         try:
-            if is_clip(photo):
-                raise UnreadableError(f"Cannot read {photo}: it is a clip, which `track` reads.")
+            refuse_clip(photo)
             name = None if isinstance(photo, str | PathLike) else f"photo {index}"
             for page in open_pages(photo, name=name):
                 yield photo, page

@@ -86,7 +86,7 @@ class Match:
 
     def __repr__(self) -> str:
         shown = (f"{name}={value!r}" for name, value in vars(self).items() if value is not None)
-        return f"Match({', '.join(shown)})"
+        return f"{type(self).__name__}({', '.join(shown)})"
 
     def as_dict(self) -> dict[str, Any]:
         """The fields that are set, ready for JSON. "mask" is in COCO's run-length form."""

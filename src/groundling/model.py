@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +20,7 @@ from groundling.language import Request, Span, check_english, parse_requests, ph
 from groundling.match import Match, Matches
 from groundling.matching import choose_matches
 from groundling.media.addresses import is_address, local_clip
+from groundling.media.clips import ClipFrame, refuse_clip
 from groundling.media.photos import Photo, PhotoLike, open_photo
 from groundling.methods import make_ranker
 from groundling.methods.ranking import Ranking, check_threshold
@@ -27,9 +28,6 @@ from groundling.progress import say
 from groundling.segmentation import Segmenter
 from groundling.storage import StoredModel, read_model
 from groundling.streams import batched
-
-if TYPE_CHECKING:
-    from groundling.media.clips import ClipFrame
 
 MAX_CANDIDATES = 2_000
 ANY_THINGS = "things"  # the text of a search by examples alone
@@ -157,8 +155,8 @@ class Model:
 
     def track(
         self,
-        clip: "str | PathLike | Iterable[PhotoLike | ClipFrame]",
-        text: str | Sequence[str],
+        clip: str | PathLike | Iterable[PhotoLike | ClipFrame],
+        text: str | list[str],
         *,
         threshold: float | None = None,
         fps: float = 30.0,
@@ -166,14 +164,14 @@ class Model:
     ) -> Iterator[Match]:
         """Boxes on `text` over time, in a file or in live frames that come `fps` a second.
 
-        Several texts share the work on each frame.
+        A list of texts shares the work on each frame.
         """
         # These import SciPy, for which a question about a photo must not wait.
         from groundling.tracking import track_texts
         from groundling.tracking.masks import RecentFrames
         from groundling.tracking.segments import open_frames
 
-        texts = [text] if isinstance(text, str) else list(text)
+        texts = text if isinstance(text, list) else [text]
 
         def follow(source: Any) -> Iterator[Match]:
             if not masks:
@@ -203,6 +201,7 @@ class Model:
         check_threshold(threshold)
         if top_k is not None and not (isinstance(top_k, int | np.integer) and top_k >= 1):
             raise GroundlingError(f"top_k must be a whole number, at least 1, not {top_k!r}.")
+        refuse_clip(photo)
         photo = open_photo(photo)
         rankings = self.rank(photo, requests, candidates)
         found = [

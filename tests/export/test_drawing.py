@@ -8,7 +8,8 @@ from PIL import Image, ImageColor, ImageDraw
 from web.scripted import crowded_caption, match
 
 from groundling.export.drawing import COLOURS, draw
-from groundling.match import AMBIGUOUS, CUES
+from groundling.export.pictures import Label
+from groundling.match import AMBIGUOUS, CUES, Match
 
 BOX = (100, 100, 200, 200)
 
@@ -86,3 +87,9 @@ def test_colours_differ_and_black_text_can_be_read_on_each():
     assert min(np.abs(a - b).max() for a, b in combinations(colours, 2)) > 0.07
     luminance = ((colours + 0.055) / 1.055) ** 2.4 @ [0.2126, 0.7152, 0.0722]
     assert ((luminance + 0.05) / 0.05 > 4.5).all()  # WCAG's contrast for text
+
+
+def test_an_iterator_of_a_runs_labels_is_drawn_as_a_list_of_matches_is():
+    photo = Image.new("RGB", (300, 300))
+    expected = draw(photo, [Match(BOX, 0.5, "ship")])
+    assert draw(photo, iter([Label(BOX, 0.5, "ship")])) == expected != photo

@@ -188,3 +188,21 @@ def test_real_clips_agree_with_plain_decoding(shared_data, name):
     frames = frames_at(shared_data / name, [plain[index][0] for index in wanted])
     assert [frame.index for frame in frames] == wanted
     assert all(np.array_equal(frame.photo.pixels(), plain[frame.index][1]) for frame in frames)
+
+
+def test_hdr_video_has_the_colours_that_it_was_made_from(tmp_path):
+    """By BT.2087's matrix and BT.2100's PQ curve, with white at 203 nits."""
+    colours = np.array([[200, 30, 30], [40, 160, 60], [30, 80, 200], [128] * 3, [240] * 3])
+    widened = [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
+    light = ((colours / 255) ** 2.4 @ np.transpose(widened) * 0.0203) ** 0.1593017578125
+    stored = 255 * ((0.8359375 + 18.8515625 * light) / (1 + 18.6875 * light)) ** 78.84375
+    stripes = stored.round().astype(np.uint8)[None].repeat(32, axis=0).repeat(32, axis=1)
+
+    def as_hdr(stream):
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = 16, 9
+
+    (frame,) = stream_frames(write_clip(tmp_path / "a.mp4", [stripes], prepare=as_hdr))
+    assert np.abs(stored - colours).max() > 60
+    for image in frame.photo.pixels(), frame.photo.thumbnail(80):
+        middles = np.asarray(image)[8, image.width // 10 :: image.width // 5]
+        assert middles == pytest.approx(colours, abs=16)

@@ -51,6 +51,7 @@ TRAIN = ["train", "blocks", "--out", "model"]
         (["find", "photo.jpg", "dog " * 30_000], "limit"),
         (["ground", "photo.jpg", ""], "empty"),
         (["ground", "cut.jpg", "A dog runs."], "cut.jpg"),
+        (["ground", "film.mp4", "A dog runs."], "it is a clip"),
         ([*FIND, "--model", "gone"], "gone"),
         ([*FIND, "--model", "bare"], "not a groundling model"),
         ([*FIND, "--model", "nobody/nothing"], "nobody/nothing"),
@@ -71,7 +72,8 @@ TRAIN = ["train", "blocks", "--out", "model"]
         ([*FIND, "--draw", "photo.jpg/out.png"], "photo.jpg"),
         (["train", "gone.csv", "--out", "model"], "gone.csv"),
         (["train", "header.csv", "--out", "model"], "header.csv"),
-        (["train", "bare", "--out", "model"], "caption"),
+        (["train", "bare", "--out", "model"], "train needs --boxes"),
+        (["label", "bare", "--out", "run"], "label needs --classes"),
         (["train", "blocks", "--out", "bare"], "not a model"),
         ([*TRAIN, "--method", "best"], "best"),
         ([*TRAIN, "--start", "gone"], "gone"),
@@ -124,10 +126,11 @@ def test_ground_gives_spans_that_slice_back(run):
     assert [caption[slice(*match["span"])] for match in matches] == ["A boy", "a scooter"]
 
 
-def test_no_match_is_no_error_and_no_result(run):
-    status, stdout, stderr = run(*FIND, "--threshold", "1")
+@pytest.mark.parametrize("command_name", ["find", "ground"])
+def test_no_match_is_no_error_and_no_result(run, command_name):
+    status, stdout, stderr = run(command_name, "photo.jpg", "a dog", "--threshold", "1")
     assert (status, stdout) == (0, "")
-    assert "No match" in stderr
+    assert "No match for 'a dog'" in stderr
 
 
 def test_draw_marks_the_box_that_it_prints(run):

@@ -11,7 +11,7 @@ from groundling.datasets import folders, locate, research, shards
 from groundling.datasets.columns import Columns
 from groundling.datasets.downloads import fetch, remote_source
 from groundling.datasets.example import Dataset, Example, Skipped, SourceFile
-from groundling.datasets.rows import NO_FILE
+from groundling.datasets.rows import NO_CAPTION, NO_FILE
 from groundling.datasets.splits import ALL, SplitChoice, splits_by_path, usual_name
 from groundling.datasets.stacks import Stacks
 from groundling.datasets.tables import LOOSE_SUFFIXES, TABLE_SUFFIXES
@@ -63,8 +63,10 @@ def nothing_found(data: str | PathLike, wanted: str, skipped: list[Skipped]) -> 
     if not skipped:
         return GroundlingError(f"Found no {wanted} in {data}.")
     first = " ".join(f"{skipped[0].name[:200]}: {skipped[0].reason}".split()).rstrip(".")
+    fix = " Without captions, label needs --classes and train needs --boxes."
     return GroundlingError(
         f"Found no {wanted} in {data}. Left out {len(skipped):,}, first {first}."
+        + (fix if skipped[0].reason == NO_CAPTION else "")
     )
 
 

@@ -96,7 +96,8 @@ class Report:
 
     def _about_training(self) -> str | None:
         data, source = self.training.get("data"), self.training.get("candidates", "detected")
-        return data and f"on {data}, with {source} candidates and no true boxes"
+        shipped = " (the global weights were fitted on some)" if self.method == "default" else ""
+        return data and f"on {data}, with {source} candidates and no true boxes{shipped}"
 
     def _about_whole_answers(self) -> str:
         threshold = self.model.get("threshold")

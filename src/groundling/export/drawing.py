@@ -42,7 +42,7 @@ def colours_by_text(matches: Iterable[Match]) -> dict[str, str]:
 
 def draw(
     photo: PhotoLike | Photo,
-    matches: Sequence[Match],
+    matches: Iterable[Match],
     *,
     misses: Sequence[Match] = (),
     colours: dict[str, str] | None = None,
@@ -52,7 +52,7 @@ def draw(
 
     `misses`, from `Model.why_not`, are drawn in grey with the conditions that they fail.
     """
-    photo = open_photo(photo)
+    photo, matches = open_photo(photo), list(matches)
     picture = photo.pixels(max_side).copy()
     if max_side:
         picture.thumbnail((max_side, max_side))

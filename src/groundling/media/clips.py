@@ -42,6 +42,14 @@ def is_clip(path: object) -> bool:
     return isinstance(path, str | PathLike) and file_of(path).suffix.lower() in CLIP_SUFFIXES
 
 
+def refuse_clip(photo: object) -> None:
+    """Where a photo is wanted, a clip would be reported as a damaged one."""
+    if is_clip(photo):
+        raise UnreadableError(
+            f"Cannot read {photo}: it is a clip, which `track` and the command `find` read."
+        )
+
+
 def clip_size(path: str | PathLike) -> tuple[int, int]:
     """Width and height as displayed. Reads only the first frame."""
     return first_picture(Path(path)).size

@@ -19,6 +19,7 @@ from groundling.media.containers import (
     open_container,
     video_stream,
 )
+from groundling.media.hdr import HDR_TRANSFERS, sdr_table
 from groundling.media.photos import Photo
 from groundling.media.pixel_formats import upright, upright_size
 
@@ -131,4 +132,7 @@ class _FramePhoto(Photo):
             )
         except av.FFmpegError as error:
             raise damaged(self._path) from error
-        return upright(Image.fromarray(array), self._orientation)
+        image = Image.fromarray(array)
+        if self._frame.color_trc in HDR_TRANSFERS:
+            image = image.filter(sdr_table(self._frame.color_trc, self._frame.color_primaries))
+        return upright(image, self._orientation)

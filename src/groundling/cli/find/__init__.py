@@ -76,14 +76,17 @@ def ground(
     runtime: options.Runtime = None,
 ) -> None:
     """Put a box on every noun phrase of a caption."""
+    from groundling.batches import open_each
     from groundling.cli.find.arguments import InputFiles
     from groundling.cli.find.output import Output
-    from groundling.media.photos import open_pages
+    from groundling.cli.find.printing import say_misses
 
-    output = Output(InputFiles([photo], expand=False), as_json, draw, crops)
+    inputs = InputFiles([photo], expand=False)
+    output = Output(inputs, as_json, draw, crops, explain)
     loaded = groundling.load(
         model, effort=effort, backbones=options.backbone_names(backbone, detr), runtime=runtime
     )
-    for page in open_pages(photo):
+    for _, page in open_each([photo], inputs.skip):
         matches = loaded.ground(page, caption, threshold=threshold, explain=explain, masks=masks)
+        say_misses([miss.text for miss in matches.misses], matches.misses, None, page.page)
         output.show_photo(page, matches)
