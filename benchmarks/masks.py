@@ -2,6 +2,7 @@
 
 python benchmarks/masks.py found DATA/masks/refcoco.jsonl
 python benchmarks/masks.py given DATA/masks/aerial.jsonl
+python benchmarks/masks.py clicks DATA/masks/refcoco.jsonl
 python benchmarks/masks.py clips DATA/davis
 python benchmarks/masks.py speed DATA/masks/refcoco.jsonl
 """
@@ -14,8 +15,10 @@ from pathlib import Path
 import numpy as np
 import typer
 from PIL import Image
+from scipy.ndimage import distance_transform_edt
 
 import groundling
+from groundling.boxes import iou
 from groundling.datasets.truth import read_benchmark
 from groundling.mask import Mask
 from groundling.media.clips import frames_by_index
@@ -43,6 +46,20 @@ def given(manifest: Path) -> None:
             mask = segmenter.mask(photo, box)
             overlaps[path].append(mask.iou(Mask.from_polygons(polygons, mask.size)))
     report("Masks from true boxes", overlaps)
+
+
+@app.command()
+def clicks(manifest: Path) -> None:
+    """The IoU of the box that a click in review adds, at the innermost pixel of each true mask."""
+    segmenter, overlaps = groundling.load().segmenter, defaultdict(list)
+    for path, things in things_by_photo(manifest).items():
+        photo = open_photo(path)
+        for box, polygons in things.items():
+            depth = distance_transform_edt(Mask.from_polygons(polygons, photo.size[::-1]).array())
+            y, x = np.unravel_index(depth.argmax(), depth.shape)
+            added = segmenter.box_at(photo, (x, y)) or (0, 0, 0, 0)
+            overlaps[path].append(iou(np.array([added]), np.array([box]))[0, 0])
+    report("Boxes from clicks", overlaps)
 
 
 @app.command()

@@ -7,9 +7,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 from typer.testing import CliRunner
 
+from groundling.backbones.cache import FeatureCache
+from groundling.backbones.encoder import Encoder
 from groundling.cli import app
 
 REPOSITORY = Path(__file__).parent.parent
@@ -33,11 +36,22 @@ def run_blocks(blocks, names=None):
     """Run them in order in the current folder, beside a copy of the sample photos."""
     shutil.copytree(REPOSITORY / "examples", "examples")
     names = dict(names or {})
-    for language, code in blocks:
-        if language == "python":
-            exec(code, names)
-        else:
-            run_commands(code)
+    with encoding_each_photo_once():
+        for language, code in blocks:
+            if language == "python":
+                exec(code, names)
+            else:
+                run_commands(code)
+
+
+def encoding_each_photo_once():
+    """The examples share a few photos. An answer never depends on what is cached."""
+    begin = Encoder.__init__
+
+    def with_cache(self, backbones, runtime, cache=None, *more):
+        begin(self, backbones, runtime, FeatureCache(), *more)
+
+    return patch.object(Encoder, "__init__", with_cache)
 
 
 def run_commands(code):

@@ -13,7 +13,7 @@ from groundling.backbones.mask_source import MaskSource
 from groundling.backbones.memory import Memory
 from groundling.backbones.source import Scene
 from groundling.backbones.views import WHOLE, Size, View, square_view
-from groundling.boxes import Box, centres
+from groundling.boxes import Box, area, centres
 from groundling.mask import Mask, PixelBox
 from groundling.match import Match
 from groundling.media.photos import Photo
@@ -25,6 +25,7 @@ CLOSE_UP_SCALE = 0.5
 CLOSE_UP_WINDOW = 1.5  # times the box's longer side
 MIN_WINDOW = 32  # pixels
 SURE = 2.0  # a piece of a mask, or a hole in it, is noise unless a logit in it passes this
+MIN_CLICK_QUALITY = 0.35  # SAM's own guess at a mask's IoU; below it, most are background
 SCENE_BYTES = 32 * 2**20  # for eight whole photos
 
 
@@ -48,7 +49,15 @@ class Segmenter:
         part = _enlarged(_denoised(logits), in_view, (pixels[2] - pixels[0], pixels[3] - pixels[1]))
         return Mask.from_array(part if part.any() else ~part, pixels[:2], photo.size[::-1])
 
-    def boxes_at(self, photo: Photo, point: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    def box_at(self, photo: Photo, point: Sequence[float]) -> Box | None:
+        """The thing under an xy pixel. SAM is surest of parts, so the largest credible one wins."""
+        boxes, qualities = self._boxes_at(photo, point)
+        if not len(boxes):
+            return None
+        is_credible = qualities >= min(MIN_CLICK_QUALITY, qualities.max())
+        return tuple(boxes[(area(boxes) * is_credible).argmax()].tolist())
+
+    def _boxes_at(self, photo: Photo, point: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
         """(N, 4) pixel boxes of the things that an xy pixel could mean, and (N,) qualities."""
         from scipy import ndimage
 

@@ -15,8 +15,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+import torch
 from labelling.painted import contents, write_table
 from PIL import Image
+
+import groundling
 
 pytest.importorskip("ray")
 
@@ -144,10 +147,13 @@ def labelling(environment, table, tiny_model_folder):
 
 
 @pytest.fixture(scope="module")
-def local_labels(labelling, tmp_path_factory):
-    out = tmp_path_factory.mktemp("local")
-    with labelling(out) as run:
-        assert run.wait() == 0
+def local_labels(table, tiny_model_folder, tmp_path_factory):
+    out, threads = tmp_path_factory.mktemp("local"), torch.get_num_threads()
+    torch.set_num_threads(1)  # as in the workers, so that the sums agree to the last digit
+    try:
+        groundling.label(table, out, model=tiny_model_folder, runtime="torch")
+    finally:
+        torch.set_num_threads(threads)
     assert len(json.loads((out / "annotations.json").read_text())["annotations"]) > PHOTOS / 2
     return contents(out)
 

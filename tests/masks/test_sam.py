@@ -55,3 +55,8 @@ def test_the_real_model_outlines_a_large_and_a_small_ring_with_their_holes(real_
     for box in boxes:
         mask = real_model.segmenter.mask(open_photo(picture), box)
         assert overlap(mask.array(), lit(rings(picture.size, box))) > 0.9
+
+
+def test_a_click_on_a_shirt_gives_its_wearer(real_model, photos):
+    _, top, _, bottom = real_model.segmenter.box_at(open_photo(photos / "soccer.jpg"), (250, 200))
+    assert 80 < top < 110 and 260 < bottom < 400  # the shirt runs from 137 to 232

@@ -53,19 +53,16 @@ class RunMasks:
                 keep_masks(snapshot, picture, self.of(picture))
 
     def box_at(self, picture: Picture, point: Sequence[float]) -> Box:
-        """The box of the thing under an xy pixel. Of a part and its whole, it is the surer."""
+        """The box of the thing under an xy pixel."""
         try:
             x, y = map(float, point)
         except (TypeError, ValueError, OverflowError):
             x = y = -1
         if not (0 <= x <= picture.width and 0 <= y <= picture.height):
             raise GroundlingError(f"A point is (x, y) within {picture.width}x{picture.height}.")
-        photo = picture.open()
-        boxes, qualities = self.model.segmenter.boxes_at(photo, (x, y))
-        if not len(boxes):
-            raise GroundlingError("Nothing stands out there. Draw its box.")
-        x1, y1, x2, y2 = boxes[qualities.argmax()].tolist()
-        return x1, y1, x2, y2
+        if box := self.model.segmenter.box_at(picture.open(), (x, y)):
+            return box
+        raise GroundlingError("Nothing stands out there. Draw its box.")
 
 
 def keep_masks(db: Db, picture: Picture, masks: dict[Box, Mask]) -> None:
