@@ -138,10 +138,10 @@ def table(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def labelling(environment, table, tiny_model_folder):
-    def start(out, *options, **keywords):
+    def start(out, *options, **variables):
         model = "--model", tiny_model_folder, "--runtime", "torch"
         command = "-m", "groundling", "label", table, "--out", out, *model, *options
-        return python(environment, *command, **keywords)
+        return python(environment | variables, *command)
 
     return start
 
@@ -165,7 +165,8 @@ def answers(out):
 def test_local_ray_gives_the_same_labels_and_stays_on_loopback(
     labelling, local_labels, environment, tmp_path
 ):
-    with labelling(tmp_path, "--ray", "local") as run:
+    # One worker is enough here, and each takes many seconds to import PyTorch.
+    with labelling(tmp_path, "--ray", "local", RAY_OVERRIDE_RESOURCES='{"CPU": 1}') as run:
         wait_until(lambda: answers(tmp_path), run)
         with paused(run):
             assert_private(environment, run)

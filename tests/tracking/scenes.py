@@ -6,6 +6,7 @@ import numpy as np
 
 from groundling.boxes import iou
 from groundling.methods.ranking import Ranking
+from groundling.model import Model
 from groundling.tracking import track_texts
 
 WIDTH, HEIGHT, SIDE = 320, 192, 40
@@ -35,6 +36,7 @@ class SquareFinder:
 
     threshold, effort = 0.2, "normal"
     encoder = SimpleNamespace(runtime=SimpleNamespace(batch_size=1))
+    track = Model.track
 
     def __init__(self):
         self.sizes_seen = []
