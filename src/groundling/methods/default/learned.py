@@ -34,7 +34,7 @@ def weight_shapes(
     widths = {"semantic": semantic, "appearance": appearance, "geometry": GEOMETRY_WIDTH}
     return {
         **{f"names.{part}": (names, widths[part]) for part in GAINS},
-        "names.prior": (names, 2),  # on the untrained logits for the name, and for any object
+        "names.prior": (names, 2),  # on the untrained logit for the name, and on `thingness`
         "names.size": (names, 2),  # a side's change, in logs, as a line over the side's own log
         **{f"adapter.{part}": (rank, widths[part]) for part in ADAPTED},
         "adapter.text": (appearance, rank),
@@ -50,6 +50,18 @@ def box_features(regions: Regions) -> Arrays:
     columns = [bias, x, y, np.abs(x), np.abs(y), boxes[:, 3], size, regions.confidence]
     geometry = np.stack(columns, axis=1)
     return {"semantic": regions.semantic, "appearance": regions.appearance, "geometry": geometry}
+
+
+def thingness(candidates: Candidates) -> np.ndarray:
+    """(N,) A whole thing looks like an object, stands out, and lies inside the frame."""
+    regions = candidates.regions
+    logits = candidates.object_logits.copy()
+    for embeddings in regions.semantic, regions.appearance:
+        away = embeddings - embeddings.mean(axis=0)
+        logits += 0.4 * np.log(np.einsum("nd,nd->n", away, away) + 1e-6)
+    logits -= 0.4 * (np.abs(regions.boxes - [0, 0, 1, 1]) < 0.01).sum(axis=1)
+    logits += 0.3 * np.log(candidates.agreement + 1e-3)
+    return logits - np.median(logits)
 
 
 def offsets(features: Mapping[str, Array], directions: Mapping[str, Array]) -> Array:
@@ -141,7 +153,7 @@ class Learned:
         if (row := self.rows.get(name)) is None:
             return np.zeros(len(candidates))
         directions = {part: self.arrays[f"names.{part}"][row, None] for part in GAINS}
-        prior = self.arrays["names.prior"][row] @ np.stack([frozen, candidates.object_logits])
+        prior = self.arrays["names.prior"][row] @ np.stack([frozen, thingness(candidates)])
         return prior + offsets(box_features(candidates.regions), directions)[:, 0]
 
     def resized(self, boxes: np.ndarray, name: str) -> np.ndarray:

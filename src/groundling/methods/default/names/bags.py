@@ -8,7 +8,7 @@ from groundling.boxes import area
 
 UNBOUNDED = 10**6  # the most that a plural allows
 # A box's features are its embeddings' main components, then its size, the detector's confidence,
-# its logit as an object, and a 1.
+# its thingness, and a 1.
 SIZE_FEATURE = -4
 WHOLE_PHOTO = 0.5  # the share of the photo from which a box is on no one thing in it
 MEMBER = 0.6  # the largest share of a group's box that one of its things can have
@@ -30,6 +30,8 @@ class Bags:
     at_least: np.ndarray  # (P, C)
     at_most: np.ndarray  # (P, C)
     half: np.ndarray  # (P,) 0 or 1, the same throughout a group
+    rivals: np.ndarray  # (C, C) whether no one thing can have both names
+    priors: np.ndarray  # (C, D) classifiers that need no training: the name's look, and thingness
 
 
 @dataclass(frozen=True)

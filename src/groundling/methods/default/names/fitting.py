@@ -21,6 +21,8 @@ SPLIT = 0.5  # logits by which a plural favours two things over a box round both
 POSITIVE_IOU = (0.4, 0.7)  # over which a box's target rises from 0 to 1
 GUESSED = 0.3  # the weight of a guess, against a person's word
 UNLABELLED = 0.1  # and the share of that for a box that may yet be an instance
+TAKEN, MAX_LEAD = 2.0, 4.0  # logits against a box for each that a rival name leads by, up to these
+FAINT = -2.0  # the logit below which a rival has no claim on a box
 
 # Fitting.
 FROZEN_SHARE = 0.5  # of the untrained logit, to which a classifier adds
@@ -46,6 +48,8 @@ class Fitter:
         classifiers = np.zeros((len(names), self.bags.features.shape[2]), np.float32)
         scores = first - first.max(axis=2, keepdims=True) if is_raw else first
         for number in range(rounds):
+            is_first = is_raw and not number
+            claims = self._levelled(names, first) if is_first else _finite(scores)
             for row, name in enumerate(names):
                 raise_if_cancelled()
                 guide = scores[row] + THING_SHARE * self.bags.thingness
@@ -54,14 +58,36 @@ class Fitter:
                     share = self.settings.self_training
                     guide = share * _finite(guide) + (1 - share) * _finite(first[row])
                 guide += (scores[row].max(axis=1) - guide.max(axis=1))[:, None]
-                further = np.inf if is_raw and not number else FURTHER
+                # Where sharks and fish always swim together, only this keeps a fish from
+                # passing for the shark: each box goes to the name that claims it most.
                 rows = np.flatnonzero(photos[row])
-                target, weight = self.targets(name, rows, guide[rows], further)
+                own, rival = claims[row, rows], self._rival_claims(name, names, claims, rows)
+                guide = guide[rows] - TAKEN * (rival - own.clip(FAINT)).clip(0, MAX_LEAD)
+                target, weight = self.targets(name, rows, guide, np.inf if is_first else FURTHER)
+                is_guess = (target > 0) & (weight < 1)
+                weight[is_guess] *= sigmoid(own[is_guess] - rival[is_guess])
+                is_rivals = (target == 0) & (rival > own.clip(0))
+                weight[is_rivals] = weight[is_rivals].clip(GUESSED)
                 classifiers[row] = self.fit(
                     name, rows, target, weight, scores[row, rows], classifiers[row]
                 )
             scores = self.logits(names, classifiers)
         return classifiers, scores
+
+    def _levelled(self, names: list[int], scores: np.ndarray) -> np.ndarray:
+        """Raw scores (K, P, M), with each name's usual best box at 0 so that names compare."""
+        best = np.where(self.bags.at_least[:, names].T > 0, scores.max(axis=2), np.nan)
+        return _finite(scores) - np.nanmedian(best, axis=1)[:, None, None]
+
+    def _rival_claims(
+        self, name: int, names: list[int], claims: np.ndarray, photos: np.ndarray
+    ) -> np.ndarray:
+        """(R, M) the best of the claims (K, P, M) by rivals that are in a photo beside the name."""
+        best, is_there = np.full(claims.shape[1:], -1e4, np.float32), self.bags.at_least > 0
+        for row in np.flatnonzero(self.bags.rivals[name, names]):
+            shared = np.flatnonzero(is_there[:, name] & is_there[:, names[row]])
+            best[shared] = np.maximum(best[shared], claims[row, shared])
+        return best[photos]
 
     def logits(self, names: list[int], classifiers: np.ndarray) -> np.ndarray:
         photos, boxes, width = self.bags.features.shape

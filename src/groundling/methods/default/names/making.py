@@ -9,10 +9,10 @@ from groundling.backbones.cache import Arrays
 from groundling.backbones.tiles import tile_views, worth_tiling
 from groundling.boxes import Box, iou
 from groundling.cancellation import raise_if_cancelled
-from groundling.classes import class_request
+from groundling.classes import are_rivals, class_request
 from groundling.media.photos import Photo
 from groundling.methods.default import learned
-from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.candidates import COSINE_SCALE, Candidates
 from groundling.methods.default.kinds import kind_cues
 from groundling.methods.default.names.bags import SIZE_FEATURE, UNBOUNDED, Bags
 from groundling.methods.default.query import Embeddings
@@ -26,8 +26,8 @@ COMPONENTS, PCA_PHOTOS = 256, 64
 HINT = 1.0  # logits for each hundredth of a cosine: in a strange field, looks say more than names
 NEARLY_ALWAYS = 2 / 3  # when more photos than this mention a name, the others only fail to
 # A feature's scale sets how freely the penalty lets a classifier use it.
-SIZE_SCALE, CONFIDENCE_SCALE, OBJECT_SCALE = 0.4, 0.1, 0.1
-USUAL_OBJECT_LOGIT = -6.0
+SIZE_SCALE, CONFIDENCE_SCALE, THING_SCALE = 0.4, 0.1, 0.1
+PRIOR_LOOK, PRIOR_THING = 0.15, 0.4  # the shares of those cues that a learned name keeps
 SIZE, CONFIDENCE = 6, 7  # columns of the geometry in `learned.box_features`
 
 
@@ -55,25 +55,33 @@ class BagMaker:
                     arrays[part] = np.zeros((len(photos), BOXES, *rows.shape[1:]), np.float32)
                 arrays[part][index, : len(rows)] = rows
             arrays["thingness"][index, len(projected) :] = -np.inf
-        return Bags(**arrays, **self._counts(photos), half=_halves(photos, random))
+        rivals = np.array([[are_rivals(a, b) for a in self.names] for b in self.names])
+        arrays |= {"half": _halves(photos, random), "rivals": rivals, "priors": self._priors()}
+        return Bags(**arrays, **self._counts(photos))
 
     def as_weights(self, name: str, classifier: np.ndarray, share: float) -> Arrays:
         """The name's weights, for a logit of `share` x the starting one + the classifier's."""
         directions = self.axes @ classifier[:SIZE_FEATURE]
-        size, confidence, objectness, bias = classifier[SIZE_FEATURE:]
+        size, confidence, thingness, bias = classifier[SIZE_FEATURE:]
         geometry = np.zeros(learned.GEOMETRY_WIDTH)
         geometry[[SIZE, CONFIDENCE]] = SIZE_SCALE * size, CONFIDENCE_SCALE * confidence
-        bias -= self.mean @ directions + OBJECT_SCALE * USUAL_OBJECT_LOGIT * objectness
+        bias -= self.mean @ directions
         geometry[0] = bias / 2  # that feature is always 2
         parts = [*np.split(directions, [self.words.semantic.shape[1]]), geometry]
         row = {part: x / gain for x, (part, gain) in zip(parts, learned.GAINS.items(), strict=True)}
-        row["prior"] = np.array([share - 1, OBJECT_SCALE * objectness])
+        row["prior"] = np.array([share - 1, THING_SCALE * thingness])
         row = {part: x / self.ranker.settings.weights["kind.name"] for part, x in row.items()}
         if (old := self.ranker.learned.rows.get(name)) is not None:
             arrays = self.ranker.learned.arrays
             row = {part: x + share * arrays[f"names.{part}"][old] for part, x in row.items()}
             return row | {"size": arrays["names.size"][old]}
         return row | {"size": np.zeros(2)}
+
+    def _priors(self) -> np.ndarray:
+        looks = self.words.appearance
+        along = PRIOR_LOOK * COSINE_SCALE * looks @ self.axes[-looks.shape[1] :]
+        others = np.tile([0, 0, PRIOR_THING / THING_SCALE, 0], (len(looks), 1))
+        return np.hstack([along, others]).astype(np.float32)
 
     def _find_axes(self, embeddings: np.ndarray) -> None:
         self.mean = embeddings.mean(axis=0)
@@ -123,17 +131,18 @@ class BagMaker:
             return found
 
         geometry = learned.box_features(regions)["geometry"]
+        thingness = learned.thingness(candidates)
         others = [
             SIZE_SCALE * geometry[:, SIZE],
             CONFIDENCE_SCALE * geometry[:, CONFIDENCE],
-            OBJECT_SCALE * (candidates.object_logits - USUAL_OBJECT_LOGIT),
+            THING_SCALE * thingness,
             np.ones(len(regions)),
         ]
         arrays = {
             "boxes": regions.boxes,
             "embeddings": np.hstack([regions.semantic, regions.appearance]),
             "others": np.stack(others, axis=1),
-            "thingness": _thingness(candidates),
+            "thingness": thingness,
             "frozen": frozen,
             "hint": HINT * cues["kind.look"],
             "accepted": overlaps("boxes"),
@@ -164,18 +173,6 @@ class BagMaker:
         is_absent = is_captioned[:, None] & (in_group[groups] == 0) & ~is_usual
         most = np.where(most < 0, np.where(is_absent, 0, UNBOUNDED), most)
         return {"boxed": boxed, "at_least": least, "at_most": most}
-
-
-def _thingness(candidates: Candidates) -> np.ndarray:
-    """(N,) A whole thing looks like an object, stands out, and lies inside the frame."""
-    regions = candidates.regions
-    logits = candidates.object_logits.copy()
-    for embeddings in regions.semantic, regions.appearance:
-        away = embeddings - embeddings.mean(axis=0)
-        logits += 0.4 * np.log(np.einsum("nd,nd->n", away, away) + 1e-6)
-    logits -= 0.4 * (np.abs(regions.boxes - [0, 0, 1, 1]) < 0.01).sum(axis=1)
-    logits += 0.3 * np.log(candidates.agreement + 1e-3)
-    return logits - np.median(logits)
 
 
 def _halves(photos: Sequence[SupervisedPhoto], random: np.random.Generator) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from groundling.methods.default.names.bags import Bags, find_peaks
+from groundling.methods.default.names.calibration import calibrated
 from groundling.methods.default.names.fitting import Fitter
 from groundling.methods.default.names.judging import Agreement, agreement, best_things
 from groundling.methods.default.names.seeds import cluster_scores
@@ -45,6 +46,9 @@ def solve(fitter: Fitter, is_known: np.ndarray) -> list[Solution]:
     for name in others if proven else ():
         if solutions[name].verdict == "everywhere" and not is_known[name]:
             solutions[name] = _by_elimination(fitter, name, first[name], proven, solutions)
+    for name, each in solutions.items():
+        if each.trust:
+            each.classifier = calibrated(fitter, name, each.classifier)
     return [solutions[name] for name in range(len(is_known))]
 
 
