@@ -12,6 +12,7 @@ from groundling.methods.default.names.fitting import Fitter
 from groundling.methods.default.names.solving import solve
 from groundling.methods.default.names.teaching import size_line
 from groundling.methods.default.settings import Settings
+from groundling.methods.ranking import sigmoid
 from groundling.supervision import SupervisedPhoto, Supervision
 
 PHOTOS, BOXES, WIDTH = 80, 25, 24
@@ -41,6 +42,8 @@ def planted(counts, seed=0):
         at_least=counts.copy(),
         at_most=counts.copy(),
         half=np.arange(PHOTOS) % 2,
+        rivals=~np.eye(counts.shape[1], dtype=bool),
+        priors=np.zeros((counts.shape[1], WIDTH), np.float32),
     )
     return bags, kinds
 
@@ -78,6 +81,27 @@ def test_captions_of_other_photos_teach_nothing(seed):
     bags, _ = planted(random.integers(0, 2, (PHOTOS, 3)), seed)
     bags.at_least[:] = bags.at_most[:] = random.permutation(bags.at_least)
     assert solved(bags)[0] == ["unclear"] * 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_name_does_not_take_the_thing_of_a_rival_that_is_always_beside_it(seed):
+    is_there = np.arange(PHOTOS) % 4 < 2
+    bags, kinds = planted(np.stack([is_there, is_there], axis=1).astype(int), seed)
+    # The backbones know the second name, and take its thing for the first too.
+    bags.frozen[..., 0] += 2 * (kinds == 0) + 3 * (kinds == 1)
+    bags.frozen[..., 1] += 6 * (kinds == 1) + np.random.default_rng(seed).normal(size=kinds.shape)
+    found = solved(bags)[1]
+    assert min(f1(found[name], kinds == name) for name in (0, 1)) > 0.9
+
+
+def test_things_are_answered_where_they_look_less_like_those_that_were_learned():
+    counts = (np.arange(PHOTOS) % 4 < 2).astype(int)[:, None]
+    bags, kinds = planted(counts)
+    (solution,) = solve(Fitter(bags, Settings(), np.random.default_rng(0)), np.zeros(1, bool))
+    others, kinds = planted(counts, seed=1)
+    others.features[..., 0] -= 0.2 * (kinds == 0)
+    (logits,) = Fitter(others, Settings(), None).logits([0], solution.classifier[None])
+    assert f1(sigmoid(logits) >= Settings().threshold, kinds == 0) > 0.8
 
 
 def test_one_of_many_like_things_is_not_learned_from_a_count_of_one():

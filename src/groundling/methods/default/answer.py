@@ -97,7 +97,9 @@ class Answerer:
             kind["kind.crop"] = kinds.crop_cue(candidates, ids, doubtful, query.words)[things.best]
         verdict = judge(query.name, kind, weights, limit=float(kinds.says_something(request)))
         boxes = candidates.refined(ids, query.words.semantic)
-        boxes = boxes if candidates.are_given else self.learned.resized(boxes, request.name)
+        if taught.any() and not candidates.are_given:  # the detector's own votes know less
+            boxes = instances.voted(candidates.boxes, evidence, ids)
+            boxes = self.learned.resized(boxes, request.name)
         # Asking for one thing vouches for that one, and hardly for those that it is counted among.
         asked = kind["kind.asked"] * np.exp(kind["kind.behind"] / 3)
         plainly = sigmoid(logits(kind | {"kind.asked": asked}, weights))

@@ -33,6 +33,13 @@ def shortlist(boxes: np.ndarray, logits: np.ndarray, length: int) -> np.ndarray:
     return ids[suppress_overlaps(boxes[ids], logits[ids], SAME_BOX_IOU, length)]
 
 
+def voted(boxes: np.ndarray, logits: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """(K, 4) box voting: for each of `ids`, the mean of the boxes (N, 4) on the same thing."""
+    votes = (iou(boxes[ids], boxes) > SAME_THING_IOU) * np.exp(logits - logits.max(), dtype=float)
+    total = votes.sum(axis=1, keepdims=True)
+    return np.where(total > 0, votes @ boxes / total.clip(1e-300), boxes[ids])
+
+
 def find_instances(boxes: np.ndarray, logits: np.ndarray, is_labelled: np.ndarray) -> Instances:
     """Put each repeat, part and group among the boxes (K, 4) with a better box that it overlaps.
 

@@ -25,10 +25,10 @@ TAKEN, MAX_LEAD = 2.0, 4.0  # logits against a box for each that a rival name le
 FAINT = -2.0  # the logit below which a rival has no claim on a box
 
 # Fitting.
-FROZEN_SHARE = 0.5  # of the untrained logit, to which a classifier adds
+FROZEN_SHARE = 0.4  # of the untrained logit, to which a classifier adds
 PENALTY = 0.2
 SIZE_PENALTY = 30  # times that, without true boxes: the user's photos may be at another scale
-ROWS = 2_000  # about so many boxes take part in one fit
+ROWS = 3_000  # about so many boxes take part in one fit
 NEWTON_STEPS = 4
 
 
@@ -76,8 +76,9 @@ class Fitter:
 
     def _levelled(self, names: list[int], scores: np.ndarray) -> np.ndarray:
         """Raw scores (K, P, M), with each name's usual best box at 0 so that names compare."""
-        best = np.where(self.bags.at_least[:, names].T > 0, scores.max(axis=2), np.nan)
-        return _finite(scores) - np.nanmedian(best, axis=1)[:, None, None]
+        scores, is_there = _finite(scores), self.bags.at_least[:, names].T > 0
+        usual = (scores.max(axis=2) * is_there).sum(axis=1) / is_there.sum(axis=1).clip(1)
+        return scores - usual.astype(np.float32)[:, None, None]
 
     def _rival_claims(
         self, name: int, names: list[int], claims: np.ndarray, photos: np.ndarray

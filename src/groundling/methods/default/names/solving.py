@@ -10,7 +10,7 @@ from groundling.methods.default.names.fitting import Fitter
 from groundling.methods.default.names.judging import Agreement, agreement, best_things
 from groundling.methods.default.names.seeds import cluster_scores
 
-FIRST_THING_SHARE = 2.0  # of a box's thingness, in the first guess
+FIRST_THING_SHARE = 1.5  # of a box's thingness, in the first guess
 ROUNDS, LAST_ROUNDS = 3, 2
 CONVINCING = 0.95  # below this AUC, a name also tries a cluster for its first guess
 MARGIN = 0.03  # by which the cluster must then do better
