@@ -90,9 +90,9 @@ class Report:
     def _about_model(self) -> str:
         backbones = self.model.get("backbones", {})
         off = [f"no {role.upper()}" for role, backbone in backbones.items() if not backbone]
-        effort = self.model.get("effort") == "best" and "best effort"
-        about = self.model.get("name"), effort, self.model.get("precision")
-        return ", ".join(filter(None, [*about, *off]))
+        effort = "best effort" if self.model.get("effort") == "best" else None
+        about = [self.model.get("name"), effort, self.model.get("precision"), *off]
+        return ", ".join(filter(None, about))
 
     def _about_training(self) -> str | None:
         data, source = self.training.get("data"), self.training.get("candidates", "detected")

@@ -15,13 +15,14 @@ _TO_SDR = "out_transfer=bt709:out_primaries=bt709:intent=relative_colorimetric"
 def sdr_table(transfer: int, primaries: int) -> ImageFilter.Color3DLUT:
     """FFmpeg's conversion, as a table. Its own filter takes seconds to start for each size."""
     import av
+    from av.filter import Graph
 
     levels = np.linspace(0, 65535, _POINTS).astype(np.uint16)
     blue, green, red = np.meshgrid(levels, levels, levels, indexing="ij")  # Pillow's order
     colours = np.stack([red, green, blue], axis=-1).reshape(-1, _POINTS, 3)
     frame = av.VideoFrame.from_ndarray(colours, "rgb48le")
     frame.color_trc, frame.color_primaries = transfer, primaries
-    graph = av.filter.Graph()
+    graph = Graph()
     source = graph.add_buffer(
         width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
     )
