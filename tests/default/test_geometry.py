@@ -97,3 +97,9 @@ def test_tiles_cover_the_photo_and_a_close_up_stays_inside(width, height, x, y):
     x1, y1, x2, y2 = view_around(squares((x, y), side=0.01).clip(0, 1)[0], (width, height))
     assert 0 <= x1 <= x <= x2 + 1e-9 <= 1 + 2e-9
     assert 0 <= y1 <= y <= y2 + 1e-9 <= 1 + 2e-9
+
+
+def test_a_thing_is_not_split_into_slices_that_score_less():
+    boxes, logits = np.array([[0, 0, 9, 6], [0, 0, 3, 6], [6, 0, 9, 6.0]]), np.array([2, 0.5, 0.3])
+    assert find_instances(boxes, logits, np.zeros(3, bool)).best.tolist() == [0, 0, 0]
+    assert find_instances(boxes, logits, np.arange(3) > 0).is_group[0]

@@ -14,6 +14,7 @@ APART, NESTED, INSIDE = 0.4, 0.5, 0.8
 MIN_MEMBER_AREA = 0.2  # of a group's
 PEER_MARGIN = 2.5  # logits within which two boxes are about as credible
 NESTED_MARGIN = 2.0  # the same for a box inside another, which is more often a part of it
+SLICE_MARGIN = 1.0  # and if no class vouches for it: each slice of a pan scores nearly as a pan
 
 
 class Instances(NamedTuple):
@@ -55,7 +56,7 @@ def find_instances(boxes: np.ndarray, logits: np.ndarray, is_labelled: np.ndarra
     # A group holds two large, credible things that lie apart.
     relative_area = areas / areas[:, None]
     holds = (overlap > INSIDE) & (relative_area > MIN_MEMBER_AREA) & (relative_area < SAME_BOX_IOU)
-    holds &= lead < PEER_MARGIN
+    holds &= lead < np.where(is_labelled, PEER_MARGIN, SLICE_MARGIN)
     holds_another = holds.astype(np.float32) @ (overlap < APART) > 0
     is_group = (holds & holds_another).any(axis=1) & ~is_labelled
 
