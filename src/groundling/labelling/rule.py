@@ -14,13 +14,12 @@ from groundling.labelling.classes import Question
 from groundling.methods.ranking import Ranking
 
 # Shares of the model's threshold. A caption vouches for its classes, so they need less evidence.
-MENTIONED_BEST, MENTIONED_OTHERS = 0.25, 0.2
+MENTIONED_BEST, MENTIONED_OTHERS = 0.25, 0.7
 # Captions that name other classes and not this one speak against it. Once its best box reaches
 # this score, the class is there, and its other boxes need only the model's threshold.
 PASSED_OVER_BEST = 0.8
 # Shares of the class's best score.
-PEER = 0.06  # for each further box
-SUSPECT = 0.7  # for one that `_suspects` names
+SUSPECT = 0.75  # for one that `_suspects` names
 BEST_FRAME = 0.5  # for a frame's best box, against the best in its stretch of clip
 
 MAX_SHARED_AREA = 0.25  # of the smaller of two boxes of one class
@@ -53,7 +52,7 @@ def choose_boxes(
         for _, chances in frame.conditions[1:]:
             is_kept &= chances >= default_threshold
         best = frame.scores[is_kept].max(initial=0)
-        is_kept &= (frame.scores >= max(for_others, PEER * best)) & (best >= for_best)
+        is_kept &= (frame.scores >= min(for_others, best)) & (best >= for_best)
         if is_kept.any():
             scores = frame.scores[is_kept]
             is_suspect = _suspects(frame.boxes[is_kept], scores, question.count)
