@@ -16,7 +16,7 @@ from statistics import fmean
 
 import groundling
 
-CASES = ["aerial", "aquarium", "blood", "blood+boxes", "overhead"]
+CASES = ["aerial", "aquarium", "blood", "blood+boxes", "overhead", "youcook2"]
 BY_CLASS = "overhead"
 
 

@@ -1,13 +1,11 @@
 """A closer look at a large photo, for things too small to see in the whole."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from groundling.backbones.encoder import Encoder
-from groundling.backbones.regions import Regions, join
+from groundling.backbones.regions import Regions
 from groundling.backbones.views import FULL, Detail, View, square_view
 from groundling.boxes import centres
 from groundling.media.photos import Photo
@@ -44,12 +42,6 @@ def view_around(box: np.ndarray, size: tuple[int, int]) -> View:
     """A square view that shows a small box (4,) at a comfortable size."""
     side = max(SURROUNDINGS * ((box[2:] - box[:2]) * size).max(), MIN_CLOSE_UP_SIDE)
     return square_view(centres(box), side, size)
-
-
-def regions_with(encoder: Encoder, photo: Photo, views: Sequence[View]) -> Regions:
-    """The whole photo's regions, then the most object-like of each view's."""
-    tiles = encoder.regions_in(photo, views, FULL)
-    return join([encoder.regions(photo), *map(placed_in_photo, tiles, views)])
 
 
 def placed_in_photo(tile: Regions, view: View) -> Regions:

@@ -17,13 +17,17 @@ _NAMES = np.array([name for name, tones in SWATCHES.items() for _ in tones.split
 _TONES = np.array([ImageColor.getrgb(tone) for tone in " ".join(SWATCHES.values()).split()])
 
 
-def colour_share(pixels: np.ndarray, boxes: np.ndarray, colours: Sequence[str]) -> np.ndarray:
-    """(H, W, 3) and (K, 4) shares -> (K,) how much of each box has any of the colours."""
+def sample_colours(pixels: np.ndarray, boxes: np.ndarray) -> np.ndarray:
+    """(H, W, 3) and (K, 4) shares -> (K, G, G, 3), in Oklab over its tolerances."""
     height, width, _ = pixels.shape
     points = boxes[:, :2, None] + GRID * (boxes[:, 2:] - boxes[:, :2])[..., None]  # (K, 2, G)
     x, y = (points.clip(0, 1 - 1e-6) * [[width], [height]]).astype(int).swapaxes(0, 1)
-    samples = _oklab(pixels[y[:, :, None], x[:, None]]) / TOLERANCE  # (K, G, G, 3)
-    tones = _oklab(_TONES) / TOLERANCE
+    return _oklab(pixels[y[:, :, None], x[:, None]]) / TOLERANCE
+
+
+def colour_share(pixels: np.ndarray, boxes: np.ndarray, colours: Sequence[str]) -> np.ndarray:
+    """(H, W, 3) and (K, 4) shares -> (K,) how much of each box has any of the colours."""
+    samples, tones = sample_colours(pixels, boxes), _oklab(_TONES) / TOLERANCE
     closeness = samples @ tones.T - (tones**2).sum(axis=1) / 2  # a Gaussian's log, but for a term
     odds = np.exp(closeness - closeness.max(axis=-1, keepdims=True))
     return (odds @ np.isin(_NAMES, colours) / odds.sum(axis=-1)).mean(axis=(1, 2))

@@ -7,7 +7,7 @@ import numpy as np
 from groundling.boxes import area, intersection, iou, suppress_overlaps
 
 MAX_REFERENTS, MAX_INSTANCES = 20, 150  # on a short list for one thing, and for every one
-SAME_BOX_IOU, SAME_THING_IOU = 0.7, 0.5
+SAME_BOX_IOU, SAME_THING_IOU, VOTER_IOU = 0.7, 0.5, 0.4
 
 # Shares of the smaller of two boxes that lie in the larger.
 APART, NESTED, INSIDE = 0.4, 0.5, 0.8
@@ -36,7 +36,7 @@ def shortlist(boxes: np.ndarray, logits: np.ndarray, length: int) -> np.ndarray:
 
 def voted(boxes: np.ndarray, logits: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """(K, 4) box voting: for each of `ids`, the mean of the boxes (N, 4) on the same thing."""
-    votes = (iou(boxes[ids], boxes) > SAME_THING_IOU) * np.exp(logits - logits.max(), dtype=float)
+    votes = (iou(boxes[ids], boxes) > VOTER_IOU) * np.exp(logits - logits.max(), dtype=float)
     total = votes.sum(axis=1, keepdims=True)
     return np.where(total > 0, votes @ boxes / total.clip(1e-300), boxes[ids])
 

@@ -12,15 +12,16 @@ from PIL import Image, ImageOps
 
 from groundling.backbones.encoder import Encoder
 from groundling.backbones.regions import Regions
-from groundling.backbones.tiles import regions_with, view_around, worth_tiling
-from groundling.backbones.views import FULL, Detail
+from groundling.backbones.tiles import view_around, worth_tiling
+from groundling.backbones.views import FULL, SHORTEST_SIDE, Detail
 from groundling.boxes import area, iou
 from groundling.errors import GroundlingError
 from groundling.language import Request
 from groundling.media.photos import Photo, open_photo
 from groundling.methods.default import choice, instances
 from groundling.methods.default.answer import Answerer
-from groundling.methods.default.candidates import ANY_OBJECT
+from groundling.methods.default.candidates import ANY_OBJECT, Candidates
+from groundling.methods.default.colours import sample_colours
 from groundling.methods.default.plan import WHOLE_PHOTO, Look
 from groundling.methods.default.query import Query
 from groundling.methods.default.ranker import DefaultRanker
@@ -31,14 +32,15 @@ from groundling.storage import StoredModel
 
 # Logistic regression on the cues below, by `python benchmarks/by_example.py DATA --fit`.
 WEIGHTS = {
-    "bias": -6.12,
-    "semantic": 0.46,
-    "distinctive": 3.65,
-    "appearance": 2.91,
-    "votes": 1.3,
-    "label": 2.92,
-    "scene": 2.59,
-    "size": 5.07,
+    "bias": -5.81,
+    "semantic": 0.93,
+    "distinctive": 3.3,
+    "appearance": 2.6,
+    "votes": 1.2,
+    "label": 3.02,
+    "scene": 4.03,
+    "size": 5.32,
+    "colour": 4.0,
 }
 MAX_EXAMPLES = 100
 SHRINKAGE = 0.03  # of the background's whole variance, added in each direction
@@ -46,6 +48,7 @@ SAME_SCENE = (0.9, 0.97)  # cosines of two photos' looks, from unrelated to one 
 SAME_THING_IOU, BACKGROUND_IOU, VOTING_IOU = 0.5, 0.3, 0.6
 CUT_OUT = 0.5  # the share of its photo from which an example is a cut-out
 MOUNT_SIDE = 672
+OTHER_COLOUR, OTHER_SIZE = 1.5, 1.5  # in the units of `sample_colours`, and in a side's log
 CUT_OUT_BIAS = 1.5  # logits, since nothing in a real photo is very like a thing on a plain ground
 
 
@@ -56,6 +59,7 @@ class Example(NamedTuple):
     appearance: np.ndarray  # (E,)
     label: int | None  # the detector's class, if it saw one there
     side: float  # the root of its area, in long sides of its photo
+    colour: np.ndarray  # (3,)
     background: Regions | None  # the other boxes of its photo
 
 
@@ -87,7 +91,7 @@ def describe(encoder: Encoder, photo: Photo, box: np.ndarray) -> Example:
     regions = whole = encoder.regions(photo)
     if iou(box[None], whole.boxes).max() < SAME_THING_IOU:
         regions = (
-            regions_with(encoder, photo, [view_around(box, photo.size)])
+            Candidates(encoder, photo, None, [view_around(box, photo.size)]).regions
             if worth_tiling(photo)
             else encoder.regions(photo, given=box[None])
         )
@@ -105,6 +109,7 @@ def describe(encoder: Encoder, photo: Photo, box: np.ndarray) -> Example:
         _unit(fitting @ regions.appearance),
         int(regions.label[detected.argmax()]) if detected.max() > 0.5 else None,
         float(_sides(box, photo)),
+        _colours(box[None], photo)[0],
         None if is_cut_out or len(background) < 2 else background,
     )
 
@@ -125,10 +130,11 @@ def likeness_cues(photo: Photo, regions: Regions, example: Example) -> Cues:
     direction = np.linalg.solve(covariance, offset)
     centred = regions.semantic - regions.semantic.mean(axis=0)
 
-    # Size says much under one microscope, and nothing between two everyday photos.
+    # Size and colour say much under one microscope, and little between two everyday photos.
     looks = [_unit(each.appearance.mean(axis=0)) for each in (regions, background)]
     is_same_scene = np.interp(looks[0] @ looks[1], SAME_SCENE, (0, 1)) * bool(example.background)
     misfit = np.abs(np.log(_sides(regions.boxes, photo) / example.side))
+    tint = np.linalg.norm(_colours(regions.boxes, photo) - example.colour, axis=1)
     ones = np.ones(len(regions))
     is_labelled = (regions.label == example.label) & (regions.label >= 0)
     return {
@@ -139,7 +145,8 @@ def likeness_cues(photo: Photo, regions: Regions, example: Example) -> Cues:
         "votes": np.log((iou(regions.boxes, regions.boxes) > VOTING_IOU).sum(axis=1).clip(1, 8)),
         "label": is_labelled * regions.confidence**2,
         "scene": is_same_scene * ones,
-        "size": is_same_scene * (np.exp(-2 * misfit) - 1),
+        "size": is_same_scene * -misfit.clip(max=OTHER_SIZE),
+        "colour": is_same_scene * (np.exp(-tint / OTHER_COLOUR) - 1),
     }
 
 
@@ -158,9 +165,7 @@ class ExampleAnswerer(Answerer):
             ids = instances.shortlist(candidates.boxes, evidence, instances.MAX_INSTANCES)
             is_labelled = candidates.regions.confidence[ids] > 0.9
             things = instances.find_instances(candidates.boxes[ids], evidence[ids], is_labelled)
-            overlaps = iou(candidates.boxes[ids], candidates.boxes)
-            votes = (overlaps > VOTING_IOU) * sigmoid(evidence) + 1e-30
-            boxes = votes @ candidates.boxes / votes.sum(axis=1, keepdims=True)
+            boxes = instances.voted(candidates.boxes, -np.logaddexp(0, -evidence), ids)
         chances = sigmoid(evidence[ids])
         # The most alike is meant, unless the text says where. Then any that is alike enough may be.
         likeness = evidence.clip(max=2) if request.places else 4 * evidence
@@ -210,6 +215,10 @@ def _mounted(photo: Photo, box: np.ndarray) -> tuple[Photo, np.ndarray]:
 
 def _sides(boxes: np.ndarray, photo: Photo) -> np.ndarray:
     return np.sqrt(area(boxes).clip(1e-8) * min(photo.size) / max(photo.size))
+
+
+def _colours(boxes: np.ndarray, photo: Photo) -> np.ndarray:
+    return sample_colours(np.asarray(photo.pixels(SHORTEST_SIDE)), boxes).mean(axis=(1, 2))
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
