@@ -14,7 +14,7 @@ FIRST_THING_SHARE = 1.5  # of a box's thingness, in the first guess
 ROUNDS, LAST_ROUNDS = 3, 2
 CONVINCING = 0.95  # below this AUC, a name also tries a cluster for its first guess
 MARGIN = 0.03  # by which the cluster must then do better
-TRUST_RAMP = 0.1  # of AUC, from half trust to full trust
+LEAST_TRUST = 0.5
 FLOOR = 0.01  # of the share of mistakes, so that nearly perfect scores count as equal
 MAX_LOSS = 0.5  # more mistakes than before, as a share, with which a strange name is still kept
 FOUND = 0.75  # of its photos, in which the untrained model finds a class that it really knows
@@ -97,8 +97,7 @@ def _from_captions(
     for row, (name, after) in enumerate(zip(names, found, strict=True)):
         must_gain = is_known[name] and is_found[row] and not is_strange
         verdict = _verdict(fitter, name, before[name], after, must_gain)
-        trust = min(0.5 + (after.auc - fitter.settings.min_auc) / TRUST_RAMP / 2, 1.0)
-        trust = trust if verdict == "captions" else 0.0
+        trust = _trust(before[name], after.auc) if verdict == "captions" else 0.0
         solutions[name] = Solution(np.zeros(0), trust, verdict, before[name], after.auc)
     if rows := [row for row, name in enumerate(names) if solutions[name].trust]:
         kept = [names[row] for row in rows]
@@ -129,13 +128,22 @@ def _verdict(fitter: Fitter, name: int, before: float, after: Agreement, must_ga
     is_usual = np.isnan(after.presence) and (fitter.bags.at_least[:, name] > 0).mean() > 0.5
     if np.isnan(after.auc):
         return "everywhere" if is_usual else "rare"
-    gain = 1 - (1 - after.auc + FLOOR) / (1 - before + FLOOR)
-    least = fitter.settings.min_auc
+    gain, least = _gain(before, after.auc), fitter.settings.min_auc
     if before >= least and gain < (fitter.settings.min_gain if must_gain else -MAX_LOSS):
         return "known"
     if is_usual:  # counts alone must be beyond doubt
         return "captions" if after.auc >= CONVINCING and after.is_significant else "uncounted"
     return "unclear" if after.auc < least else "captions" if after.is_significant else "rare"
+
+
+def _gain(before: float, after: float) -> float:
+    """The share of the untrained model's mistakes that are mended, from the two AUCs."""
+    return 1 - (1 - after + FLOOR) / (1 - before + FLOOR)
+
+
+def _trust(before: float, after: float) -> float:
+    """Narration ties a name to its frame loosely, and what it teaches is then best diluted."""
+    return 1.0 if after >= CONVINCING else float(np.clip(2 * _gain(before, after), LEAST_TRUST, 1))
 
 
 def _by_elimination(

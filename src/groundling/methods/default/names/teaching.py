@@ -8,6 +8,7 @@ import numpy as np
 from groundling.backbones.cache import Arrays
 from groundling.boxes import iou
 from groundling.classes import class_request
+from groundling.methods.default.instances import voted
 from groundling.methods.default.names.bags import Bags
 from groundling.methods.default.names.fitting import FROZEN_SHARE, Fitter
 from groundling.methods.default.names.judging import MAX_COUNT
@@ -92,7 +93,7 @@ def size_line(
         if drawn := [box for each in photo.known if each.name == name for box in each.boxes]:
             true = np.array(drawn) / (photo.read()[0][0].size * 2)
             is_near = iou(true, offered) > NEAR_IOU
-            best = offered[np.where(is_near, logits, -np.inf).argmax(axis=1)]
+            best = voted(offered, logits, np.where(is_near, logits, -np.inf).argmax(axis=1))
             pairs += list(np.stack([best, true], axis=1)[is_near.any(axis=1)])
     corners = np.reshape(pairs, (-1, 2, 4))
     found, wanted = np.log(corners[..., 2:] - corners[..., :2] + 1e-4).swapaxes(0, 1).reshape(2, -1)
