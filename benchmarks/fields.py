@@ -18,11 +18,12 @@ import groundling
 
 CASES = ["aerial", "aquarium", "blood", "blood+boxes", "overhead", "youcook2"]
 BY_CLASS = "overhead"
+USUAL, OF_CLASS = ("accuracy", "mean_ap"), ("accuracy", "average_precision")
 
 
-def cell(figures, precision="mean_ap"):
+def cell(figures, *names):
     """The mean over the seeds."""
-    columns = [[getattr(each, name) for each in figures] for name in ("accuracy", precision)]
+    columns = [[getattr(each, name) for each in figures] for name in names or USUAL]
     return " / ".join(f"{100 * fmean(column):.1f}" for column in columns if None not in column)
 
 
@@ -34,8 +35,8 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="no mAP for the untrained model")
     options = parser.parse_args()
 
-    print("|Case|Untrained|Trained|Other half, untrained|Other half, trained|Each seed|CPU s|")
-    print("|-|-|-|-|-|-|-|")
+    columns = "Case|Untrained|Trained|Other half, untrained|Other half, trained|Each seed|CPU s"
+    print(f"|{columns}|Precision / recall / answered|", "|-" * 8 + "|", sep="\n")
     for case in options.cases:
         folder = options.data / case.removesuffix("+boxes")
         boxes = folder / "ten-boxed.jsonl" if case.endswith("+boxes") else None
@@ -45,7 +46,7 @@ def main() -> None:
                 start = time.process_time()
                 model = groundling.train(folder / "train.jsonl", out, boxes=boxes, seed=seed)
                 seconds.append(time.process_time() - start)
-                after.append(groundling.evaluate(test, model, whole_answers=False))
+                after.append(groundling.evaluate(test, model, whole_answers=True))
             halves = (cell([x]) for x in (after[-1].overall, after[-1].other_half))
             print(case, f"seed {seed}:", *halves, f"{seconds[-1]:.0f} s", file=sys.stderr)
         before = [groundling.evaluate(test, whole_answers=False, mean_ap=not options.quick)]
@@ -55,14 +56,16 @@ def main() -> None:
             for reports in (before, after)
         ]
         each = ", ".join(cell([report.overall]) for report in after)
-        print("", case, *cells, each, f"{min(seconds):.0f}", "", sep="|", flush=True)
+        whole = [report.whole_answers.overall for report in after]
+        answers = cell(whole, "precision", "recall", "answered_when_present")
+        print("", case, *cells, each, f"{min(seconds):.0f}", answers, "", sep="|", flush=True)
         for name in before[0].overall.classes if case == BY_CLASS else ():
             cells = [
-                cell([getattr(x, part).classes[name] for x in reports], "average_precision")
+                cell([getattr(x, part).classes[name] for x in reports], *OF_CLASS)
                 for part in ("overall", "other_half")
                 for reports in (before, after)
             ]
-            print("", f"{case}: {name}", *cells, "", "", "", sep="|", flush=True)
+            print("", f"{case}: {name}", *cells, "", "", "", "", sep="|", flush=True)
 
 
 if __name__ == "__main__":

@@ -87,11 +87,21 @@ def test_captions_of_other_photos_teach_nothing(seed):
 def test_a_name_does_not_take_the_thing_of_a_rival_that_is_always_beside_it(seed):
     is_there = np.arange(PHOTOS) % 4 < 2
     bags, kinds = planted(np.stack([is_there, is_there], axis=1).astype(int), seed)
-    # The backbones know the second name, and take its thing for the first too.
-    bags.frozen[..., 0] += 2 * (kinds == 0) + 3 * (kinds == 1)
+    # In half of the photos, the backbones take the second name's thing for the first too.
+    is_clear = np.arange(PHOTOS)[:, None] < PHOTOS / 2
+    bags.frozen[..., 0] += np.where(is_clear, 9, 2) * (kinds == 0) + 3 * (kinds == 1)
     bags.frozen[..., 1] += 6 * (kinds == 1) + np.random.default_rng(seed).normal(size=kinds.shape)
     found = solved(bags)[1]
     assert min(f1(found[name], kinds == name) for name in (0, 1)) > 0.9
+
+
+def test_two_words_for_one_thing_both_learn_it():
+    counts = (np.arange(PHOTOS) % 4 < 2).astype(int)[:, None] * [1, 0]
+    bags, kinds = planted(counts)
+    bags.at_least[:, 1] = bags.at_most[:, 1] = counts[:, 0]
+    noise = np.random.default_rng(0).normal(size=bags.frozen.shape)
+    bags.frozen[:] += 3 * (kinds == 0)[..., None] + noise
+    assert min(f1(found, kinds == 0) for found in solved(bags)[1]) > 0.9
 
 
 def test_things_are_answered_where_they_look_less_like_those_that_were_learned():

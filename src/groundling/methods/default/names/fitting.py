@@ -22,6 +22,7 @@ POSITIVE_IOU = (0.4, 0.7)  # over which a box's target rises from 0 to 1
 GUESSED = 0.3  # the weight of a guess, against a person's word
 UNLABELLED = 0.1  # and the share of that for a box that may yet be an instance
 TAKEN, MAX_LEAD = 2.0, 4.0  # logits against a box for each that a rival name leads by, up to these
+SHARED = 2.0  # logits within which two names share a thing, as synonyms do
 FAINT = -2.0  # the logit below which a rival has no claim on a box
 
 # Fitting.
@@ -83,12 +84,12 @@ class Fitter:
     def _rival_claims(
         self, name: int, names: list[int], claims: np.ndarray, photos: np.ndarray
     ) -> np.ndarray:
-        """(R, M) the best of the claims (K, P, M) by rivals that are in a photo beside the name."""
+        """(R, M) the best of the claims (K, P, M) of rivals in the same photo, less a margin."""
         best, is_there = np.full(claims.shape[1:], -1e4, np.float32), self.bags.at_least > 0
         for row in np.flatnonzero(self.bags.rivals[name, names]):
             shared = np.flatnonzero(is_there[:, name] & is_there[:, names[row]])
             best[shared] = np.maximum(best[shared], claims[row, shared])
-        return best[photos]
+        return best[photos] - SHARED
 
     def logits(self, names: list[int], classifiers: np.ndarray) -> np.ndarray:
         photos, boxes, width = self.bags.features.shape
