@@ -29,8 +29,8 @@ from groundling.progress import track
 from groundling.storage import CONFIG, SHIPPED
 
 MIN_IOU = 0.5
-# Ridge, towards the weights that made the cues. Those of the kind and the choice also made the
-# short lists, which hold only near them.
+# Ridge, towards the weights that made the cues. Those of the kind also made the short lists, which
+# hold only near them.
 RIDGE, SHORTLIST_RIDGE = 1e-3, 0.3
 NOISE = 0.02  # some labels are wrong, so none may cost more than -log(NOISE)
 MAX_CHOICES = 40
@@ -73,9 +73,7 @@ def minimise(loss, rows, names, start):
     scale = np.sqrt((rows**2).sum(axis=0) / (rows != 0).sum(axis=0).clip(1)).clip(1e-6)
 
     first = np.array([start.get(name, 0) for name in names])
-    ridge = np.array(
-        [SHORTLIST_RIDGE if x.startswith(("kind", "choice")) else RIDGE for x in names]
-    )
+    ridge = np.array([SHORTLIST_RIDGE if x.startswith("kind") else RIDGE for x in names])
 
     def objective(scaled):
         value, gradient = loss(rows @ (scaled / scale))

@@ -14,6 +14,7 @@ AMBIGUOUS = 0.35  # the ambiguity from which a match is shown as ambiguous
 # What each cue in an explanation stands for.
 CUES = {
     "fit": "how well it meets every condition",
+    "margin": "how clearly it meets them",
     "kind": "how clearly it is of the right kind",
     "look": "how much it looks like the words",
     "crop": "how much a close-up of it looks like the words",

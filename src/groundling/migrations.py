@@ -20,7 +20,7 @@ _CUES = {
     "middle": (19.0, ["choice.middle"]),
     "ordinal": (10.0, ["choice.order"]),
     "spatial": (4.0, ["relation.geometry"]),
-    "contact": (0.8, ["relation.loose"]),
+    "contact": (0.8, ["has.owner"]),
 }
 
 

@@ -179,8 +179,9 @@ def test_a_names_own_words_are_no_conditions_but_the_others_are():
 
 
 def test_a_learned_landmark_is_noticed():
-    assert LEARNED.is_used_by(parse_expression("the man next to the ship"))
-    assert not LEARNED.is_used_by(parse_expression("the man next to the car"))
+    for landmark, names in ("ship", [None, "ship"]), ("car", [None, None]):
+        things = parse_expression(f"the man next to the {landmark}").things()
+        assert list(map(LEARNED.name_in, things)) == names
 
 
 def test_boxes_take_the_size_that_people_draw():

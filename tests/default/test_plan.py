@@ -36,6 +36,8 @@ def seen(monkeypatch):
         ("the giraffe", ["detr", "owl", "siglip"]),  # "not here" takes every source
         ("the man in a blue shirt", ["detr", "owl", "siglip"]),
         ("socks", ["owl", "siglip"]),
+        ("the blue jersey", ["owl", "siglip"]),
+        ("the violin", ["detr", "owl", "siglip"]),
     ],
 )
 def test_only_the_needed_sources_look_and_each_once(real_model, photos, seen, text, roles):

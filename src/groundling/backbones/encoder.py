@@ -21,7 +21,7 @@ from groundling.streams import batched
 # Raise when anything between a photo's bytes and its regions changes.
 PREPROCESSING_VERSION = 2
 
-SCENE_BYTES = 8 * 2**20  # for about five views
+SCENE_BYTES = 48 * 2**20  # for a GPU's batch of photos, or the tiles of one
 TEXT_BYTES = 64 * 2**20  # for about 20,000 texts in each tower
 
 
@@ -120,6 +120,17 @@ class Encoder:
         keys = [digest(source.role, source.scale, photo.digest, view) for photo, view in views]
         scenes = self._scenes.results(dict(zip(keys, views, strict=True)), source.see)
         return [scenes[key] for key in keys]
+
+    def patches(self, photo: Photo, view: View, detail: Detail) -> np.ndarray:
+        """(rows, columns, E) fp16 embeddings of a view's patches, like `Regions.appearance`."""
+        source = self.appearance.scaled(detail.appearance)
+
+        def embed(views: list[tuple[Photo, View]]) -> list[Arrays]:
+            return [{"patches": source.embed_patches(each)} for each in self.scenes(source, views)]
+
+        key = digest(self.identity, photo.digest, view, "patches", detail.appearance)
+        with self._locks[photo.digest]:
+            return self._features.results({key: (photo, view)}, embed, self.cache)[key]["patches"]
 
     def crops(self, photo: Photo, boxes: np.ndarray, side: int = CROP_SIDE) -> np.ndarray:
         """(N, 4) shares -> (N, E) fp16 embeddings of each box, cut out and looked at alone."""

@@ -9,7 +9,7 @@ def patch_weights(boxes: np.ndarray, rows: int, columns: int) -> np.ndarray:
     """(N, 4) shares of the image -> (N, rows * columns), peaked at each box's centre."""
     across = _profile(boxes[:, 0], boxes[:, 2], columns)
     down = _profile(boxes[:, 1], boxes[:, 3], rows)
-    return (down[:, :, None] * across[:, None, :]).reshape(len(boxes), -1).astype(np.float32)
+    return (down[:, :, None] * across[:, None, :]).reshape(-1, rows * columns).astype(np.float32)
 
 
 def _profile(start: np.ndarray, end: np.ndarray, cells: int) -> np.ndarray:

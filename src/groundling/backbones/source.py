@@ -161,6 +161,10 @@ class TextSource(Source):
 class CropSource(TextSource):
     """A source whose image network's last output embeds the whole input, in its texts' space."""
 
+    @abstractmethod
+    def embed_patches(self, scene: Scene) -> np.ndarray:
+        """(rows, columns, D) unit vectors, for each patch of a view."""
+
     def embed_crops(self, photo: Photo, boxes: np.ndarray, side: int = CROP_SIDE) -> np.ndarray:
         """(len(boxes), D) unit vectors, for each box cut out and looked at alone."""
         crops = [crop_pixels(photo, box, side) for box in boxes]

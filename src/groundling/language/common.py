@@ -1,6 +1,8 @@
 """The commonest words of requests, for which answering has something ready."""
 
-NAMES = "person object man woman guy girl boy kid lady child shirt jacket hat".split()  # noqa: SIM905
+NAMES = """person object man woman guy girl boy kid lady child baby player head face hair hand shirt
+    jacket hat cap helmet coat sweater dress suit pants shorts jeans glasses glass plate table bike
+    phone""".split()  # noqa: SIM905
 
 # Each basic colour's usual tones in a photo, in light and in shade.
 SWATCHES = {

@@ -1,5 +1,6 @@
 """What the parser makes of a text: the thing asked for, where it is and what it is related to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -91,3 +92,10 @@ class Request:
     is_new: bool = False  # "a man" or "another man" is not one that a caption has mentioned
     attributes: tuple[Attribute, ...] = ()
     exclusions: tuple["Request", ...] = ()  # what the answer must not be
+
+    def things(self) -> Iterator["Request"]:
+        """The request itself, its landmarks and exclusions, and theirs."""
+        yield self
+        landmarks = [each for relation in self.relations for each in relation.landmarks]
+        for each in *landmarks, *self.exclusions:
+            yield from each.things()

@@ -38,9 +38,11 @@ class Siglip(CropSource):
         rows, columns, width = scene["patches"].shape
         if not len(boxes):
             return {"appearance": np.zeros((0, width), np.float16)}
-        weights = patch_weights(boxes, rows, columns)
-        (pooled,) = self.load(self.pool_network)(scene["patches"].reshape(-1, width), weights)
-        return {"appearance": pooled.astype(np.float16)}
+        return {"appearance": self._pooled(scene, patch_weights(boxes, rows, columns))}
+
+    def embed_patches(self, scene: Scene) -> np.ndarray:
+        rows, columns, _ = shape = scene["patches"].shape
+        return self._pooled(scene, np.eye(rows * columns, dtype=np.float32)).reshape(shape)
 
     def compare(self, description: Arrays, embeddings: np.ndarray) -> np.ndarray:
         return description["appearance"].astype(np.float32, copy=False) @ embeddings.T
@@ -102,6 +104,11 @@ class Siglip(CropSource):
         padding = pieces.eos_id() if is_first_version else pieces.pad_id()
         ending = [pieces.eos_id()] + [padding] * length
         return lambda text: (pieces.encode(text.translate(removed))[: length - 1] + ending)[:length]
+
+    def _pooled(self, scene: Scene, weights: np.ndarray) -> np.ndarray:
+        """(N, P) weights of the patches -> (N, D) fp16 unit vectors."""
+        (pooled,) = self.load(self.pool_network)(np.concatenate(scene["patches"]), weights)
+        return pooled.astype(np.float16)
 
     def _grid(self, photo: Photo, view: View) -> Size:
         return nearest_grid(photo, view, WIDE, SQUARE, self.scale / self.vision["patch_size"])

@@ -18,7 +18,7 @@ from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.efforts import Effort
 from groundling.methods.default.learned import Learned
 from groundling.methods.default.query import Query, QueryReader
-from groundling.methods.default.verdicts import Answer, Verdict, either, judge
+from groundling.methods.default.verdicts import Shortlist, Verdict, either, judge
 from groundling.methods.default.weights import Cues, Weights, at, logits
 from groundling.methods.ranking import Sighting, sigmoid
 
@@ -37,7 +37,7 @@ class Answerer:
     learned: Learned
     effort: Effort
 
-    def answer(self, request: Request, is_target: bool = True) -> Answer:
+    def answer(self, request: Request, is_target: bool = True) -> Shortlist:
         """Judge the likeliest boxes on every condition, and then weigh which one is meant."""
         request = self.learned.as_named(request)
         query = self.read(request)
@@ -65,10 +65,12 @@ class Answerer:
         answer.share_failures()
         return answer
 
-    def _find_kind(self, request: Request, query: Query, is_target: bool) -> Answer:
+    def _find_kind(self, request: Request, query: Query, is_target: bool) -> Shortlist:
         """The short list, with the verdict on whether each box is a thing of the right kind."""
         candidates, weights = self.candidates, self.weights
         kind = at(kinds.kind_cues(candidates, query.words, query.classes[None]), np.s_[:, 0])
+        if query.head and request.name not in self.learned.rows:
+            kind["kind.label"] += kinds.subkind_cue(candidates, query, query.head)
         taught = self.learned.of_name(candidates, request.name, logits(kind, weights))  # (N,)
         kind["kind.name"] += taught
         evidence = logits(kind, weights)
@@ -76,7 +78,7 @@ class Answerer:
         # The choice has a cue of its own for looks, so they are not counted twice.
         cues = {"choice.kind": evidence - weights["kind.look"] * kind["kind.look"]}
         cues["choice.kind"] += TAUGHT_IN_CHOICE * taught
-        cues |= choice.prominence_cues(candidates, request)
+        cues |= choice.prominence_cues(candidates, request, sigmoid(evidence))
         if is_target and choice.points_at_some(request):
             cues |= choice.wording_cues(candidates, request, self.read, self.learned, taught)
 
@@ -89,6 +91,8 @@ class Answerer:
             is_labelled = labelled[ids] > LABELLED
             things = instances.find_instances(candidates.boxes[ids], evidence[ids], is_labelled)
         kind = at(kind, ids) | kinds.context_cues(evidence[ids], request, is_target)
+        # Each closer view offers more look-alikes, so its boxes get no benefit of the doubt.
+        kind["kind.asked"] *= ~candidates.is_close_up[ids]
 
         # A crop shows more than pooled features do, but costs a pass, so only doubt earns one.
         # It knows nothing of a name that was learned.
@@ -96,14 +100,14 @@ class Answerer:
             doubtful = kinds.doubtful(logits(kind, weights), things)
             kind["kind.crop"] = kinds.crop_cue(candidates, ids, doubtful, query.words)[things.best]
         verdict = judge(query.name, kind, weights, limit=float(kinds.says_something(request)))
-        boxes = candidates.refined(ids, query.words.semantic)
+        boxes = candidates.refined(ids, query.words.semantic, query.colours)
         if taught.any() and not candidates.are_given:  # the detector's own votes know less
             boxes = instances.voted(candidates.boxes, evidence, ids)
             boxes = self.learned.resized(boxes, request.name)
         # Asking for one thing vouches for that one, and hardly for those that it is counted among.
         asked = kind["kind.asked"] * np.exp(kind["kind.behind"] / 3)
         plainly = sigmoid(logits(kind | {"kind.asked": asked}, weights))
-        return Answer(query, ids, boxes, things, [verdict], plainly, at(cues, ids))
+        return Shortlist(query, ids, boxes, things, [verdict], plainly, at(cues, ids))
 
     def _shortlist(
         self, request: Request, is_target: bool, evidence: np.ndarray, cues: Cues
@@ -116,7 +120,7 @@ class Answerer:
         return instances.shortlist(self.candidates.boxes, promise, instances.MAX_REFERENTS)
 
     def _check_relation(
-        self, answer: Answer, request: Request, is_target: bool, relation: Relation
+        self, answer: Shortlist, request: Request, is_target: bool, relation: Relation
     ) -> None:
         """Find the landmarks, and add the verdict on how each box stands to them."""
         landmarks = [self.answer(each, is_target=False) for each in relation.landmarks]
@@ -147,7 +151,7 @@ class Answerer:
 
     def _add_verdict(
         self,
-        answer: Answer,
+        answer: Shortlist,
         request: Request,
         is_target: bool,
         words: str,
@@ -160,7 +164,7 @@ class Answerer:
         answer.verdicts.append(judge(words, cues, self.weights, condition.negated, limit))
 
     def _by_distance(
-        self, answer: Answer, request: Request, relation: Relation, landmark: Answer
+        self, answer: Shortlist, request: Request, relation: Relation, landmark: Shortlist
     ) -> np.ndarray:
         """(K,) chances. To be the closest is to be the first, counted from the landmark."""
         box = landmark.boxes[landmark.meant(self.weights).argmax()]
@@ -170,10 +174,11 @@ class Answerer:
         chances = places.chance_of_rank(relation.rank, count, positions, answer.boxes, answer.peers)
         return 1 - chances if relation.negated else chances
 
-    def _choose(self, answer: Answer, request: Request, is_target: bool) -> None:
+    def _choose(self, answer: Shortlist, request: Request, is_target: bool) -> None:
         """Add the cues for the choice that set the boxes against each other."""
         cues, weights = answer.cues, self.weights
         cues["choice.fit"] = choice.fit_cue(answer.verdicts)
+        cues["choice.margin"] = choice.margin_cue(answer, weights)
         rivals = choice.rivals(logits(cues, weights), answer.instances.is_best)
         cues |= places.place_cues(request.places, answer.boxes, rivals)
         if is_target and choice.is_worth_crops(request) and not self.candidates.is_glance:

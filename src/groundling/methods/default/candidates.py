@@ -6,17 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from groundling.backbones.encoder import Encoder
+from groundling.backbones.pooling import patch_weights
 from groundling.backbones.regions import join
 from groundling.backbones.tiles import placed_in_photo
-from groundling.backbones.views import CROP_SIDE, FULL, SHORTEST_SIDE, Detail, View
-from groundling.boxes import area, centres, iou
+from groundling.backbones.views import CROP_SIDE, FULL, SHORTEST_SIDE, WHOLE, Detail, View
+from groundling.boxes import centres, iou
 from groundling.media.photos import Photo
-from groundling.methods.default.query import Embeddings
+from groundling.methods.default.colours import THROUGHOUT, colour_share
+from groundling.methods.default.query import ANY_OBJECT
 from groundling.methods.ranking import sigmoid
 
-ANY_OBJECT = "a photo of an object"
 BORROWING_COST = 6.0  # logits, for taking the word of a box that does not overlap at all
-VOTING_IOU = 0.6
+VOTING_IOU, COLOUR_VOTING_IOU = 0.6, 0.4
+COLOUR_POWER = 4
 MAX_VOTES = 4.5
 COSINE_SCALE = 100.0  # cosines are counted in hundredths, so that weights are near 1
 
@@ -37,7 +39,8 @@ class Candidates:
         detail: Detail = FULL,
     ) -> None:
         self._encoder, self._photo = encoder, photo
-        self.are_given, self.has_close_ups = given is not None, bool(views)
+        self._views, self._detail = (WHOLE, *views), detail
+        self.are_given = given is not None
         self.is_glance = not detail.semantic  # only the detector of fixed classes has looked
         self._has_detector = bool(encoder.labels and detail.detector)
         whole = encoder.regions(photo, given=given, detail=detail)
@@ -46,7 +49,7 @@ class Candidates:
         self.regions = join(parts).widened()
         self._tiles = [tile[tile.confidence == 0].widened() for tile in tiles]
         self._view = np.repeat(np.arange(len(parts)), list(map(len, parts)))  # (N,); 0 is the whole
-        self.boxes = self.regions.boxes
+        self.boxes, self.is_close_up = self.regions.boxes, self._view > 0
         # The open-vocabulary detector scores only its own boxes. The others borrow from those.
         self._own = np.flatnonzero((self.regions.confidence == 0) | self.is_glance)
         self._overlaps = iou(self.boxes, self.boxes[self._own])  # (N, own)
@@ -85,18 +88,23 @@ class Candidates:
         """(T, E) -> (N, T), how much each box looks like each text."""
         return COSINE_SCALE * self._encoder.appearance.compare(self.regions.arrays(), texts)
 
+    def peak_similarities(self, texts: np.ndarray) -> np.ndarray:
+        """(T, E) -> (N, T), a soft maximum over each box's patches.
+
+        "Red tie" is true of a few of a man's patches, and their mean hides it.
+        """
+        peaks = []
+        for patches, weights in self._patches:
+            odds = np.exp(COSINE_SCALE * (patches @ texts.T), dtype=float)
+            peaks.append(np.log(weights @ odds))
+        return np.concatenate(peaks)
+
     def crop_similarities(
         self, ids: np.ndarray, text: np.ndarray, side: int = CROP_SIDE
     ) -> np.ndarray:
         """(K,), (E,) -> (K,) the same for boxes that are cut out. Each costs a backbone's pass."""
         crops = self._encoder.crops(self._photo, self.boxes[ids], side).astype(np.float32)
         return COSINE_SCALE * (crops @ text)
-
-    def contrast(self, claimed: Embeddings, opposed: Embeddings) -> tuple[np.ndarray, np.ndarray]:
-        """The lead (N,) of the best claimed text over the best opposed, in logits and in looks."""
-        names = [self.logits(each.semantic).max(axis=1) for each in (claimed, opposed)]
-        looks = [self.similarities(each.appearance).max(axis=1) for each in (claimed, opposed)]
-        return names[0] - names[1], looks[0] - looks[1]
 
     def distances(self, boxes: np.ndarray, landmark: np.ndarray) -> np.ndarray:
         """(K, 4), (4,) -> (K,) in long sides of the photo, between edges and between centres."""
@@ -126,21 +134,42 @@ class Candidates:
         """(N,) the open-vocabulary detector's, for an object of any kind."""
         return self.logits(self._encoder.semantic_text([ANY_OBJECT], keep=True))[:, 0]
 
-    @cached_property
-    def log_area(self) -> np.ndarray:
-        """(N,) at most 0. It levels off for boxes that are tiny, and for those that are large."""
-        return np.log((area(self.boxes) + 0.005) / (area(self.boxes) + 0.1))
+    def refined(self, ids: np.ndarray, text: np.ndarray, colours: Sequence[str]) -> np.ndarray:
+        """(K, 4) after box voting: each moves halfway to the mean of those on the same thing.
 
-    def refined(self, ids: np.ndarray, text: np.ndarray) -> np.ndarray:
-        """(K, 4) after box voting: each moves halfway to the mean of those on the same thing."""
+        Where the thing's `colours` are named, boxes that have them throughout count for more. That
+        keeps the face out of "the red helmet". The detector of fixed classes needs no such help.
+        """
         boxes = self.boxes[ids]
         if self.are_given:
             return boxes
-        logits = self._own_logits(text)[:, 0]
-        votes = self._agree[ids] * np.exp(logits - logits.max(), dtype=float)  # (K, own)
-        total = votes.sum(axis=1, keepdims=True)
-        mean = votes @ self.boxes[self._own] / total.clip(1e-300)
-        return np.where(total > 0, (boxes + mean) / 2, boxes)
+        logits, own = self._own_logits(text)[:, 0], self.boxes[self._own]
+        odds = np.exp(logits - logits.max(), dtype=float)
+
+        def mean(votes: np.ndarray) -> np.ndarray:  # (K, own) -> (K, 4)
+            total = votes.sum(axis=1, keepdims=True)
+            return np.where(total > 0, votes @ own / total.clip(1e-300), boxes)
+
+        voted = (boxes + mean(self._agree[ids] * odds)) / 2
+        if not colours or self.is_glance:
+            return voted
+        may_vote = self._overlaps[ids] > COLOUR_VOTING_IOU
+        voters = may_vote.any(axis=0)
+        shares = colour_share(self.pixels, own[voters], colours, THROUGHOUT)
+        odds[voters] *= (shares + 0.05) ** COLOUR_POWER
+        return np.where(self.regions.confidence[ids, None] > 0, voted, mean(may_vote * odds))
+
+    @cached_property
+    def _patches(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each view, its patches' embeddings (P, E) and their weights (n, P) in its boxes."""
+        found = []
+        for index, view in enumerate(self._views):
+            patches = self._encoder.patches(self._photo, view, self._detail)
+            start, end = np.tile(view[:2], 2), np.tile(view[2:], 2)
+            boxes = (self.boxes[self._view == index] - start) / (end - start)
+            weights = patch_weights(boxes.clip(0, 1), *patches.shape[:2])
+            found.append((np.concatenate(patches, dtype=np.float32), weights))
+        return found
 
     def _own_logits(self, texts: np.ndarray) -> np.ndarray:
         """Several cues in a row ask about the same texts, so the last answer is kept."""

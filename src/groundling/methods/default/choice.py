@@ -5,17 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from groundling.backbones.views import CROP_SIDE
-from groundling.boxes import centres
+from groundling.boxes import area, centres
 from groundling.language import ANYTHING, Request
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.conditions import FLOOR
 from groundling.methods.default.efforts import Effort
 from groundling.methods.default.learned import Learned
 from groundling.methods.default.query import QueryReader
-from groundling.methods.default.verdicts import Answer, Verdict
+from groundling.methods.default.verdicts import Shortlist, Verdict, sharpened
 from groundling.methods.default.weights import Cues, Weights, logits
 from groundling.methods.ranking import sigmoid
 
+SMALL_AREA, SMALL_SHARE = 0.04, 0.6  # of the photo, and of the largest thing of the kind
+OVERLOOKED = 0.05  # how often even a speck is meant
 MAX_CLOSE_CALLS = 3
 RIVAL_MARGIN = 2.5  # logits behind the best box within which another counts for a position
 
@@ -32,17 +34,25 @@ def wording(request: Request) -> str:
     return request.description or ANYTHING
 
 
-def prominence_cues(candidates: Candidates, request: Request) -> Cues:
-    """Cues (N,). People point at large, whole things, and captions speak of central ones."""
+def prominence_cues(candidates: Candidates, request: Request, chances: np.ndarray) -> Cues:
+    """Cues (N,). People point at large, whole things, and captions speak of central ones.
+
+    `chances` (N,) are that each box is of the right kind.
+    """
     cues = {"choice.detected": candidates.detected}
-    is_small = any(each.direction == "small" for each in request.places)
-    is_small |= any(each.kind == "part" for each in request.relations)
-    # A large thing would have shown without close-ups.
-    if not (is_small or candidates.has_close_ups):
-        cues["choice.size" if request.is_request else "choice.caption_size"] = candidates.log_area
+    if all(each.direction != "small" for each in request.places):
+        size = size_cue(area(candidates.boxes), chances)
+        cues["choice.size" if request.is_request else "choice.caption_size"] = size
     if not (request.is_request or request.places):
         cues["choice.caption_centre"] = -np.abs(centres(candidates.boxes)[:, 0] - 0.5)
     return cues
+
+
+def size_cue(areas: np.ndarray, chances: np.ndarray) -> np.ndarray:
+    """(N,) about 0, but negative for a box that is small while another of its kind is larger."""
+    largest = (areas * chances).max() / (chances.max() + 1e-30)
+    small = min(SMALL_AREA, SMALL_SHARE * largest) + 1e-9
+    return np.log(sharpened(areas, small, power=3) + OVERLOOKED)
 
 
 def wording_cues(
@@ -55,7 +65,7 @@ def wording_cues(
     """Cues (N,) from the words together. `taught` (N,) is what was learned of the name."""
     said = [wording(request)]
     look = read.encoder.appearance_text(said)
-    cues = {"choice.look": candidates.similarities(look)[:, 0]}
+    cues = {"choice.look": candidates.peak_similarities(look)[:, 0]}
     if request.is_request:
         return cues | {"choice.adapter": learned.of_expression(candidates.regions, look)}
     named = candidates.logits(read.encoder.semantic_text(said))[:, 0]
@@ -65,6 +75,14 @@ def wording_cues(
 def fit_cue(verdicts: Sequence[Verdict]) -> np.ndarray:
     """(K,) the log of the fit, but with a floor, so that one wrong verdict can be outweighed."""
     return np.log([each.chances + FLOOR for each in verdicts]).sum(axis=0)
+
+
+def margin_cue(answer: Shortlist, weights: Weights) -> np.ndarray:
+    """(K,) how clearly the conditions hold. Two shirts may both pass as red, and one be redder."""
+    margin = np.zeros(len(answer.ids))
+    for verdict in answer.verdicts[1:]:
+        margin += logits(verdict.cues, weights) * (-1 if verdict.negated else 1)
+    return margin
 
 
 def rivals(so_far: np.ndarray, is_instance: np.ndarray) -> np.ndarray:
@@ -100,7 +118,7 @@ def crop_cue(
     return cue * (effort.crop_side / CROP_SIDE) ** 2  # a crop counts by its pixels
 
 
-def order(request: Request, answer: Answer, weights: Weights) -> np.ndarray:
+def order(request: Request, answer: Shortlist, weights: Weights) -> np.ndarray:
     """The indices of the boxes to offer, the likeliest to be meant first.
 
     Every instance comes once, by its fit. Where the words may yet point at one thing or a few, as

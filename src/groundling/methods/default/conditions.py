@@ -1,5 +1,6 @@
 """Cues for what a request asks of a box beside its kind: attributes, and ties to landmarks."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,24 +15,24 @@ from groundling.methods.default.instances import SAME_BOX_IOU
 from groundling.methods.default.places import lies_towards
 from groundling.methods.default.query import Embeddings
 from groundling.methods.default.relations import between_fit, pair_fit, sole_owner
-from groundling.methods.default.verdicts import Answer, sharpened
+from groundling.methods.default.verdicts import Shortlist, sharpened
 from groundling.methods.default.weights import Cues, Weights, logits
 
 COLOUR_BIAS = 0.6  # of the others', since a colour is one of eleven and not one of two or three
 USUAL_COLOUR_SHARE = 0.15  # of a box, at which its pixels say nothing either way
 FLOOR = 0.01  # added to a chance before its log, so that no one cue can veto a box
 LOOSE_RELATIONS = ("on", "inside", "other")  # often to a setting, which no box shows well
+LOOSENESS = 1 / 3  # how much their geometry counts
 MAX_LANDMARKS = 40
 UNCLEAR = (0.8, 2.0)  # logits behind the clearest owner, from clear to hidden
 MISPLACED = 3.0  # logits against a thing, for each factor of e by which it lies wrongly
-TYPICAL_SHARE = 0.6  # of a name's median logit that is its own bias, as fitted for kinds
 MAX_OWNER_CROPS = 8
 WORN_CROP_LOSS = 2.0  # by which a crop of something worn or held falls short of a free thing's
-UNSEEN = -3.5  # the logit below which one absent thing is as absent as another
+USUAL_LOOK = 10.0  # the likeness at which a landmark's best box says nothing either way
 
 # A caption tells what is there, and whoever asks for "the red cup" has mostly seen one. "Red cups"
 # only sorts the cups, most of which are not red.
-PRIORS = {"caption": 2.0, "one": 1.0, "class": 0.0, "landmark": 1.5, "plural": -1.0}
+PRIORS = {"caption": 3.5, "one": 1.0, "class": 0.0, "landmark": 1.5, "plural": -1.0}
 
 
 class RelationCues(NamedTuple):
@@ -50,18 +51,23 @@ def attribute_cues(
     opposed: Embeddings,
 ) -> Cues:
     """Cues (K,). A score for "red cup" says little, and its lead over "black cup" says much."""
-    name, look = (lead[ids] for lead in candidates.contrast(claimed, opposed))
-    ones = np.ones(len(ids))
+
+    def lead(measure: Callable[[np.ndarray], np.ndarray], space: str) -> np.ndarray:
+        ours, theirs = (measure(getattr(each, space))[ids] for each in (claimed, opposed))
+        return ours.max(axis=1) - theirs.max(axis=1)
+
+    name, ones = lead(candidates.logits, "semantic"), np.ones(len(ids))
     if attribute.family == "colour":
         cues = {
             "attribute.bias": COLOUR_BIAS * ones,
             "attribute.name": name,
-            "attribute.colour": look,
+            "attribute.colour": lead(candidates.similarities, "appearance"),
         }
         if SWATCHES.keys() & attribute.values:
             share = colour_share(candidates.pixels, candidates.boxes[ids], attribute.values)
             cues["attribute.pixels"] = np.log((share + 3 * FLOOR) / USUAL_COLOUR_SHARE)
         return cues
+    look = lead(candidates.peak_similarities, "appearance")
     if attribute.alternatives:
         return {"attribute.bias": ones, "attribute.name": name, "attribute.look": look}
     # The rival is the bare name, and the detector favours a shorter text whatever it sees.
@@ -71,9 +77,9 @@ def attribute_cues(
 
 def has_cues(
     candidates: Candidates,
-    owners: Answer,
+    owners: Shortlist,
     relation: Relation,
-    things: Answer,
+    things: Shortlist,
     wordings: np.ndarray,
     weights: Weights,
     with_crops: bool,
@@ -90,13 +96,11 @@ def has_cues(
     best, thing = evidence.argmax(axis=1), things.verdicts[0].cues
     rows = np.arange(len(best))
     held = holds[rows, best]
-    named = thing["kind.name"] - TYPICAL_SHARE * thing["kind.typical"]
     # A longer text scores otherwise on every box, so each is set against its own median.
     with_it, without_it = (candidates.logits(wordings) - candidates.median_logit(wordings)).T
     cues = {
         "has.bias": np.ones(len(best)),
         "has.owner": (with_it - without_it)[owners.ids],
-        "has.name": (named[best] + misplaced[rows, best]).clip(UNSEEN),
         "has.look": held * thing["kind.look"][best],
     }
     if with_crops:
@@ -106,8 +110,7 @@ def has_cues(
         crop = kinds.crop_cue(candidates, things.ids, doubtful, things.query.words)[best]
         is_cropped = np.isin(best, doubtful)
         cues["has.crop"] = is_cropped * (np.minimum(crop, held * crop) + WORN_CROP_LOSS)
-        for name in "has.name", "has.look":  # where there is a crop, it speaks in their place
-            cues[name] *= ~is_cropped
+        cues["has.look"] *= ~is_cropped  # a crop speaks in its place
     if relation.negated:  # what an owner lacks can be told only if the owner shows well
         seen = owners.verdicts[0].cues["kind.name"]
         cues["has.unclear"] = (seen[owners.fit.argmax()] - seen).clip(*UNCLEAR) - UNCLEAR[0]
@@ -120,7 +123,7 @@ def has_cues(
 
 
 def relation_cues(
-    targets: Answer, relation: Relation, landmarks: list[Answer], weights: Weights
+    targets: Shortlist, relation: Relation, landmarks: list[Shortlist], weights: Weights
 ) -> RelationCues:
     """Whether the landmark is there, and each target lies rightly to it."""
     is_one = relation.kind in ("closest", "farthest")
@@ -144,10 +147,10 @@ def relation_cues(
     lie, ones = lies[np.arange(len(best)), best], np.ones(len(best))
     # That a landmark is missing says twice as much if the detector of fixed classes knows it.
     cues = {"relation.landmark": np.log(present[best] + FLOOR) * (1 + landmarks[0].query.is_class)}
-    if relation.kind in LOOSE_RELATIONS:
-        cues |= {"relation.loose": ones, "relation.geometry": np.log(lie + FLOOR) / 3}
-    else:
-        cues |= {"relation.bias": ones, "relation.geometry": np.log(lie + FLOOR)}
+    # Grass, snow and sunlight have no outline for a detector, but some box looks like them.
+    cues["relation.look"] = ones * (landmarks[0].verdicts[0].cues["kind.look"].max() - USUAL_LOOK)
+    strictness = LOOSENESS if relation.kind in LOOSE_RELATIONS else 1
+    cues |= {"relation.bias": ones, "relation.geometry": strictness * np.log(lie + FLOOR)}
     # A part of something else is no part of this, however clearly it shows.
     limit = sharpened(lie, 0.4) if relation.kind == "part" else ones
     ends = np.divmod(best, len(boxes[-1])) if relation.kind == "between" else [best]
@@ -174,7 +177,7 @@ def prior_cue(request: Request, condition: Attribute | Relation, is_target: bool
 
 
 def not_among(
-    targets: Answer, exclusion: Request, excluded: Answer, weights: Weights
+    targets: Shortlist, exclusion: Request, excluded: Shortlist, weights: Weights
 ) -> np.ndarray:
     """(K,) the chance that each target is not something that the exclusion means."""
     if exclusion.every:

@@ -5,13 +5,13 @@ import numpy as np
 from groundling.language import Request
 from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.instances import Instances
-from groundling.methods.default.query import Embeddings
+from groundling.methods.default.query import Embeddings, Query
 from groundling.methods.default.weights import Cues
 from groundling.methods.ranking import sigmoid
 
 MISSED = 0.42  # against every box, when the detector of fixed classes has a class for the kind
 LABEL_ALONE = 3.0  # how much more that detector counts when the other has not looked
-FAINT, CLEAR = -3.5, 1.5  # the logits between which a box is in doubt
+FAINT, CLEAR = -2.0, 1.5  # the logits between which a box is in doubt
 PERSON_FROM = -2.0  # the logit from which a box gains by being asked for as a person
 CLEAREST = 1.5  # logits behind the best box
 MAX_CROPS = 3
@@ -33,16 +33,23 @@ def kind_cues(candidates: Candidates, words: Embeddings, classes: np.ndarray) ->
     }
 
 
+def subkind_cue(candidates: Candidates, query: Query, head: Query) -> np.ndarray:
+    """(N,) as "kind.label". A car that looks more like a "drift car" than like a car is one."""
+    looks = np.concatenate([query.words.appearance, head.words.appearance])
+    compound, plain = candidates.similarities(looks).T
+    return candidates.labelled(head.classes[None])[:, 0] * sigmoid(compound - plain)
+
+
 def context_cues(logits: np.ndarray, request: Request, is_target: bool) -> Cues:
     """Cues (K,) from the other boxes' logits, and from how the thing was asked for."""
-    # Whoever asks for "the cup" has mostly seen one. "Cups" vouches only for the clearest of them,
-    # and the name of a class, as a detector is given it, for none.
+    # Whoever asks for "the cup" has mostly seen one. "Cups", or "water" in a caption, vouches only
+    # for the clearest, and the name of a class, as a detector is given it, for none.
     is_part = any(relation.kind == "part" for relation in request.relations)
     asked = np.zeros(len(logits))
     if is_target and not request.is_label:
         if is_part or request.count or not (request.plural or request.bare):
             asked += 1
-        elif request.plural:
+        elif request.plural or not request.is_request:
             asked += sigmoid(2 * (logits - logits.max() + CLEAREST))
     return {
         "kind.behind": logits - logits.max(),
@@ -52,18 +59,19 @@ def context_cues(logits: np.ndarray, request: Request, is_target: bool) -> Cues:
 
 
 def says_something(request: Request) -> bool:
-    """Nothing can meet "???", "the" or "no dog"."""
-    has_words = any(letter.isalnum() for letter in request.subject)
+    """Nothing can meet "???", "the" or "no dog". In a caption, even "one" stands for a thing."""
+    words = request.subject if request.is_request else request.text
+    has_words = any(letter.isalnum() for letter in words)
     is_placed = request.places or any(not each.negated for each in request.relations)
     return bool(request.kind or request.attributes or has_words or is_placed)
 
 
 def doubtful(logits: np.ndarray, things: Instances) -> np.ndarray:
-    """The indices of the few things that are worth a crop, which is none if any is clear."""
+    """The indices of the things that are worth a crop, best first: none if any is clear."""
     highest = np.full(len(logits), -np.inf)  # of any box on each thing
     np.maximum.at(highest, things.best, logits)
-    order = np.argsort(-highest, kind="stable")[: MAX_CROPS if logits.max() < CLEAR else 0]
-    return order[highest[order] > FAINT]
+    order = np.argsort(-highest, kind="stable")
+    return order[highest[order] > FAINT][: MAX_CROPS if logits.max() < CLEAR else 0]
 
 
 def crop_cue(

@@ -137,12 +137,6 @@ class Learned:
             return request.text
         return next((self._by_key[key] for key in keys if key in self._by_key), None)
 
-    def is_used_by(self, request: Request) -> bool:
-        """Whether its target, a landmark or an exclusion has a learned name."""
-        landmarks = (each for relation in request.relations for each in relation.landmarks)
-        others = (*landmarks, *request.exclusions)
-        return self.name_in(request) is not None or any(map(self.is_used_by, others))
-
     def as_named(self, request: Request) -> Request:
         """The request as `of_name` needs it."""
         name = self.name_in(request)

@@ -44,7 +44,7 @@ class Default(Method):
     def __init__(self, settings: Settings, facts: dict[str, Any], encoder: Encoder) -> None:
         super().__init__(settings, facts, encoder)
         untrained = StoredModel(backbones=encoder.backbones, settings=asdict(settings))
-        self.teacher = DefaultRanker(untrained, encoder)  # any ranker will do
+        self.teacher = DefaultRanker(untrained, encoder, "best")
         self.start: dict[str, Tensor] = {}  # the weights that this run began with
         self.names, self.adapter = nn.ParameterDict(), nn.ParameterDict()
         widths = [each.shape[1] for each in self.teacher.read.embed([ANYTHING], are_fixed=True)]

@@ -20,12 +20,12 @@ from groundling.language import Request
 from groundling.media.photos import Photo, open_photo
 from groundling.methods.default import choice, instances
 from groundling.methods.default.answer import Answerer
-from groundling.methods.default.candidates import ANY_OBJECT, Candidates
+from groundling.methods.default.candidates import Candidates
 from groundling.methods.default.colours import sample_colours
 from groundling.methods.default.plan import WHOLE_PHOTO, Look
-from groundling.methods.default.query import Query
+from groundling.methods.default.query import ANY_OBJECT, Query
 from groundling.methods.default.ranker import DefaultRanker
-from groundling.methods.default.verdicts import Answer, Verdict
+from groundling.methods.default.verdicts import Shortlist, Verdict
 from groundling.methods.default.weights import Cues, at, logits
 from groundling.methods.ranking import sigmoid
 from groundling.storage import StoredModel
@@ -154,7 +154,7 @@ def likeness_cues(photo: Photo, regions: Regions, example: Example) -> Cues:
 class ExampleAnswerer(Answerer):
     evidence: np.ndarray  # (N,) logits, that each candidate is like an example
 
-    def _find_kind(self, request: Request, query: Query, is_target: bool) -> Answer:
+    def _find_kind(self, request: Request, query: Query, is_target: bool) -> Shortlist:
         if not is_target:
             return super()._find_kind(request, query, is_target)
         candidates, evidence = self.candidates, self.evidence
@@ -169,9 +169,10 @@ class ExampleAnswerer(Answerer):
         chances = sigmoid(evidence[ids])
         # The most alike is meant, unless the text says where. Then any that is alike enough may be.
         likeness = evidence.clip(max=2) if request.places else 4 * evidence
-        cues = {"choice.kind": likeness} | choice.prominence_cues(candidates, request)
+        prominence = choice.prominence_cues(candidates, request, sigmoid(evidence))
+        cues = {"choice.kind": likeness} | prominence
         verdict = Verdict("like the example", chances)
-        return Answer(query, ids, boxes, things, [verdict], chances, at(cues, ids))
+        return Shortlist(query, ids, boxes, things, [verdict], chances, at(cues, ids))
 
 
 class ExampleRanker(DefaultRanker):

@@ -1,6 +1,6 @@
 """Which looks at a photo a request needs. It never depends on what happens to be cached."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from groundling.backbones.tiles import tile_views, view_around, worth_tiling
@@ -34,25 +34,19 @@ def details_for(
     request: Request, read: QueryReader, learned: Learned, effort: Effort
 ) -> list[Detail]:
     """The looks at the whole photo that are worth trying, the cheapest first."""
-    if request.is_label or learned.is_used_by(request):  # these share training's features
+    things = list(request.things())
+    if request.is_label or any(map(learned.name_in, things)):  # these share training's features
         return [FULL]
-    things = list(_things_in(request))
-    if request.every and len(things) == 1 and not read(request).classes.any():
-        return [effort.detail._replace(detector=0)]
     # To rank things, every one must be found and have a true extent.
     is_ranked = request.is_extreme or any(place.rank > 1 for place in request.places)
-    is_one = request.is_request and not (request.every or is_ranked)
-    if effort.glances and is_one and all(_is_whole_class(each, read) for each in things):
+    may_glance = effort.glances and request.is_request and not (request.every or is_ranked)
+    if not any(read(each).needs_labels for each in things):
+        open_only = effort.detail._replace(detector=0)
+        if request.every or may_glance:
+            return [open_only] if request.every else [open_only, effort.detail]
+    elif may_glance and all(_is_whole_class(each, read) for each in things):
         return [effort.detail._replace(semantic=0), effort.detail]
     return [effort.detail]
-
-
-def _things_in(request: Request) -> Iterator[Request]:
-    """The request itself, its landmarks and exclusions, and theirs."""
-    yield request
-    landmarks = [each for relation in request.relations for each in relation.landmarks]
-    for each in *landmarks, *request.exclusions:
-        yield from _things_in(each)
 
 
 def _is_whole_class(thing: Request, read: QueryReader) -> bool:
@@ -74,8 +68,8 @@ def look_closer(
     """The whole photo at each detail, then tiles, then a close-up, until the answer is plain."""
     for detail in details:
         ranking = rank(Look(detail))
-        is_trusted = detail.semantic or _is_sure(ranking)
-        is_faint = is_trusted and _is_faint(ranking, request, threshold)
+        is_trusted = detail == details[-1] or _is_sure(ranking)
+        is_faint = is_trusted and _is_faint(photo, ranking, request, threshold)
         if is_trusted and not is_faint and _is_plain(ranking, request, threshold):
             return ranking
     if not (is_faint or worth_tiling(photo)):
@@ -98,9 +92,13 @@ def _is_sure(ranking: Ranking) -> bool:
     return ranking.scores[0] >= SURE and all(first - each >= CLEAR_LEAD for each in others)
 
 
-def _is_faint(ranking: Ranking, request: Request, threshold: float) -> bool:
-    """Whether things are to be counted or ranked, and even the clearest is small and doubtful."""
-    if request.is_label or not (request.is_request and (request.plural or request.is_extreme)):
+def _is_faint(photo: Photo, ranking: Ranking, request: Request, threshold: float) -> bool:
+    """Whether even the clearest thing is small and doubtful, where a closer look is worth it.
+
+    It is in a large photo, and in any photo if things are to be counted or ranked.
+    """
+    is_counted = request.is_request and (request.plural or request.is_extreme)
+    if request.is_label or not (is_counted or worth_tiling(photo)):
         return False
     chances = ranking.conditions[0][1]
     is_small = area(ranking.boxes)[chances.argmax()] < FAINT_AREA

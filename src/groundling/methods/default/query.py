@@ -1,7 +1,7 @@
 """A request's words, as the embeddings that the backbones can compare with a photo."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from groundling.backbones.encoder import Encoder
 from groundling.language import ANYTHING, PERSON, Attribute, Request, as_caption
-from groundling.language.common import NAMES
+from groundling.language.common import NAMES, SWATCHES
 
+ANY_OBJECT = "a photo of an object"
 # Cosines between two names in the detector's space.
 SYNONYM_RANGE = (0.72, 0.85)  # from unrelated to the same: puppy and dog have 0.75
 NARROWER = 0.8  # how far a class counts that is one sort of the kind
@@ -35,10 +36,23 @@ class Query:
     words: Embeddings  # of that one text
     classes: np.ndarray  # (C + 1,) how far each of `Encoder.labels` is this class; then 0, for -1
     attributes: tuple[Attribute, ...]  # those that are not part of the name
+    # For a compound that may or may not be a sort of the class that it ends with: "drift car".
+    head: "Query | None" = None
+
+    @property
+    def needs_labels(self) -> bool:
+        """Whether the detector of fixed classes can tell anything of it."""
+        return bool(self.head or self.classes.any())
 
     @property
     def is_class(self) -> bool:
         return bool(self.classes.max() == 1)
+
+    @property
+    def colours(self) -> list[str]:
+        """The basic colours that the thing itself is said to have, and not its clothes."""
+        own = [each for each in self.attributes if each.template.startswith("{}")]
+        return [x for each in own if not each.negated for x in each.values if x in SWATCHES]
 
 
 class QueryReader:
@@ -55,11 +69,12 @@ class QueryReader:
         name = " ".join([*(each.values[0] for each in naming + in_name), kind])
         classes = self._classes(kind, request.is_person) if request.kind else self._any_class()
         attributes = tuple(each for each in request.attributes if each not in in_name)
-        semantic = self.encoder.semantic_text([name])
-        if not request.kind:  # with no words, the detector's logit is the box's objectness
-            semantic = 0 * semantic
+        semantic = self.encoder.semantic_text([name if request.kind else ANY_OBJECT])
         words = Embeddings(semantic, self._name_look(name)[None])
-        return Query(name, words, np.append(classes, np.float32(0)), attributes)
+        head, last = None, kind.rpartition(" ")[2]
+        if last != kind and last in self.encoder.labels and not classes.any():
+            head = self(replace(request, kind=last, attributes=()))
+        return Query(name, words, np.append(classes, np.float32(0)), attributes, head)
 
     def embed(self, texts: Sequence[str], are_fixed: bool = False) -> Embeddings:
         """`are_fixed` says that the texts hold only the program's own words."""
@@ -90,7 +105,7 @@ class QueryReader:
 
     def _name_look(self, name: str) -> np.ndarray:
         """(E,). The commonest names are embedded once for a machine, and kept on disk."""
-        names = [*NAMES, *sorted(set(self.encoder.labels))]
+        names = self._common_names
         if name not in names:
             return self._look([as_caption(name)])[0]
         looks = self.encoder.appearance_text(list(map(as_caption, names)), keep=True)
@@ -107,7 +122,7 @@ class QueryReader:
         coloured = f"{attribute.values[0]} {request.kind}"
         if attribute.family != "colour" or request.is_person or coloured not in request.subject:
             return False
-        if request.kind in self.encoder.labels and " " not in request.kind:
+        if request.kind in self._common_names and " " not in request.kind:
             return False  # a brown bear is a bear that is brown
         moved = np.subtract(*self._look([coloured, request.kind]))
         anything = [f"{attribute.values[0]} {ANYTHING}", ANYTHING]
@@ -132,6 +147,10 @@ class QueryReader:
         cosines = self._label_embeddings @ whole
         likeness = np.interp(cosines, SYNONYM_RANGE, (0, 1)).astype(np.float32)
         return likeness * (cosines == cosines.max())
+
+    @cached_property
+    def _common_names(self) -> list[str]:
+        return [*NAMES, *sorted(set(self.encoder.labels))]
 
     @cached_property
     def _label_embeddings(self) -> np.ndarray:

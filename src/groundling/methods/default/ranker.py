@@ -20,7 +20,7 @@ from groundling.methods.default.learned import Learned, weight_shapes
 from groundling.methods.default.plan import WHOLE_PHOTO, Look, details_for, look_closer
 from groundling.methods.default.query import QueryReader
 from groundling.methods.default.settings import Settings
-from groundling.methods.default.verdicts import Answer
+from groundling.methods.default.verdicts import Shortlist
 from groundling.methods.default.weights import weighted
 from groundling.methods.ranking import Ranking
 from groundling.methods.settings import build_settings
@@ -100,7 +100,7 @@ class DefaultRanker:
     def details(self, request: Request) -> list[Detail]:
         return details_for(request, self.read, self.learned, self.effort)
 
-    def _ranking(self, request: Request, answer: Answer, candidates: Candidates) -> Ranking:
+    def _ranking(self, request: Request, answer: Shortlist, candidates: Candidates) -> Ranking:
         fit, weights = answer.fit, self.settings.weights
         order = choice.order(request, answer, weights)
         cues = weighted(answer.cues, weights)

@@ -38,7 +38,7 @@ def either(first: Verdict, second: Verdict) -> Verdict:
 
 
 @dataclass
-class Answer:
+class Shortlist:
     """K distinct boxes for one request."""
 
     query: Query
@@ -74,6 +74,6 @@ class Answer:
         ]
 
 
-def sharpened(chances: np.ndarray, middle: float) -> np.ndarray:
+def sharpened(chances: np.ndarray, middle: float, power: float = 6) -> np.ndarray:
     """Near 0 well below `middle`, a half at it, and near 1 well above it."""
-    return sigmoid(6 * np.log(chances / middle + 1e-9))
+    return sigmoid(power * np.log(chances / middle + 1e-9))
