@@ -121,9 +121,12 @@ def class_cases(data, true, chance):
 
 
 def placed_cases(classes):
-    """Places among a few things of one class, which are all large enough to be counted."""
+    """The only thing of its class, however small, and places among a few that are large."""
     for case in classes:
         areas, name = area(case.boxes), case.request.text
+        if len(areas) == 1:
+            request = parse_expression(f"the {name}")
+            yield Case("only", case.photo, request, case.boxes, "some", 0, 0.5)
         if not 2 <= len(areas) <= 6 or areas.min() < max(0.15 * areas.max(), 50**2):
             continue
         x = centres(case.boxes)[:, 0] / np.sqrt(areas.mean())

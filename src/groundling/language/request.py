@@ -93,6 +93,15 @@ class Request:
     attributes: tuple[Attribute, ...] = ()
     exclusions: tuple["Request", ...] = ()  # what the answer must not be
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether things must be counted off or compared: "the second", "the smallest"."""
+        return self.is_extreme or any(place.rank > 1 for place in self.places)
+
+    @property
+    def is_part(self) -> bool:
+        return any(relation.kind == "part" for relation in self.relations)
+
     def things(self) -> Iterator["Request"]:
         """The request itself, its landmarks and exclusions, and theirs."""
         yield self

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from groundling.boxes import iou
 from groundling.language import Attribute, Relation, Request
 from groundling.methods.default import choice, conditions, instances, kinds, places
 from groundling.methods.default.candidates import Candidates
@@ -112,12 +113,17 @@ class Answerer:
     def _shortlist(
         self, request: Request, is_target: bool, evidence: np.ndarray, cues: Cues
     ) -> np.ndarray:
-        """Many boxes by their kind where things are counted, and else a few that may be meant."""
-        is_counted = request.every or any(place.rank > 1 for place in request.places)
-        if is_counted or not is_target:
-            return instances.shortlist(self.candidates.boxes, evidence, instances.MAX_INSTANCES)
+        """Many boxes by their kind where things are counted or sorted out. Else a few: the
+        likeliest to be meant, and the clearest, so that no small thing is lost for being small.
+        """
+        boxes = self.candidates.boxes
+        if request.every or request.is_ranked or request.is_part or not is_target:
+            return instances.shortlist(boxes, evidence, instances.MAX_INSTANCES)
         promise = logits(cues, self.weights) + self.weights["choice.kind"] * evidence
-        return instances.shortlist(self.candidates.boxes, promise, instances.MAX_REFERENTS)
+        ids = instances.shortlist(boxes, promise, instances.MAX_REFERENTS)
+        clearest = instances.shortlist(boxes, evidence, instances.MAX_CLEAREST)
+        is_new = iou(boxes[clearest], boxes[ids]).max(axis=1) <= instances.SAME_BOX_IOU
+        return np.concatenate([ids, clearest[is_new]])
 
     def _check_relation(
         self, answer: Shortlist, request: Request, is_target: bool, relation: Relation
@@ -177,6 +183,8 @@ class Answerer:
     def _choose(self, answer: Shortlist, request: Request, is_target: bool) -> None:
         """Add the cues for the choice that set the boxes against each other."""
         cues, weights = answer.cues, self.weights
+        if request.is_request:
+            cues["choice.detected"] = cues["choice.detected"] + choice.overlooked_cue(answer)
         cues["choice.fit"] = choice.fit_cue(answer.verdicts)
         cues["choice.margin"] = choice.margin_cue(answer, weights)
         rivals = choice.rivals(logits(cues, weights), answer.instances.is_best)

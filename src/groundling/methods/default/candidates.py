@@ -13,12 +13,13 @@ from groundling.backbones.views import CROP_SIDE, FULL, SHORTEST_SIDE, WHOLE, De
 from groundling.boxes import centres, iou
 from groundling.media.photos import Photo
 from groundling.methods.default.colours import THROUGHOUT, colour_share
+from groundling.methods.default.instances import VOTER_IOU, voted
 from groundling.methods.default.query import ANY_OBJECT
 from groundling.methods.ranking import sigmoid
 
 BORROWING_COST = 6.0  # logits, for taking the word of a box that does not overlap at all
-VOTING_IOU, COLOUR_VOTING_IOU = 0.6, 0.4
-COLOUR_POWER = 4
+VOTING_IOU = 0.6
+COLOUR_WEIGHT, COLOUR_FLOOR = 4.0, 0.05  # on the log of a box's share of a named colour
 MAX_VOTES = 4.5
 COSINE_SCALE = 100.0  # cosines are counted in hundredths, so that weights are near 1
 
@@ -143,21 +144,16 @@ class Candidates:
         boxes = self.boxes[ids]
         if self.are_given:
             return boxes
-        logits, own = self._own_logits(text)[:, 0], self.boxes[self._own]
-        odds = np.exp(logits - logits.max(), dtype=float)
-
-        def mean(votes: np.ndarray) -> np.ndarray:  # (K, own) -> (K, 4)
-            total = votes.sum(axis=1, keepdims=True)
-            return np.where(total > 0, votes @ own / total.clip(1e-300), boxes)
-
-        voted = (boxes + mean(self._agree[ids] * odds)) / 2
+        logits = np.full(len(self), -np.inf)  # a box that only borrows its logit has no vote
+        logits[self._own] = self._own_logits(text)[:, 0]
+        refined = (boxes + voted(self.boxes, logits, ids, VOTING_IOU)) / 2
         if not colours or self.is_glance:
-            return voted
-        may_vote = self._overlaps[ids] > COLOUR_VOTING_IOU
-        voters = may_vote.any(axis=0)
-        shares = colour_share(self.pixels, own[voters], colours, THROUGHOUT)
-        odds[voters] *= (shares + 0.05) ** COLOUR_POWER
-        return np.where(self.regions.confidence[ids, None] > 0, voted, mean(may_vote * odds))
+            return refined
+        near = self._own[(self._overlaps[ids] > VOTER_IOU).any(axis=0)]
+        shares = colour_share(self.pixels, self.boxes[near], colours, THROUGHOUT)
+        logits[near] += COLOUR_WEIGHT * np.log(shares + COLOUR_FLOOR)
+        is_detected = self.regions.confidence[ids, None] > 0
+        return np.where(is_detected, refined, voted(self.boxes, logits, ids))
 
     @cached_property
     def _patches(self) -> list[tuple[np.ndarray, np.ndarray]]:

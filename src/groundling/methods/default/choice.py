@@ -17,7 +17,8 @@ from groundling.methods.default.weights import Cues, Weights, logits
 from groundling.methods.ranking import sigmoid
 
 SMALL_AREA, SMALL_SHARE = 0.04, 0.6  # of the photo, and of the largest thing of the kind
-OVERLOOKED = 0.05  # how often even a speck is meant
+SPECK = 0.05  # how often even a speck is meant
+UNLABELLED, CLARITY_POWER = 0.7, 8  # only a thing that is all but certain counts as detected
 MAX_CLOSE_CALLS = 3
 RIVAL_MARGIN = 2.5  # logits behind the best box within which another counts for a position
 
@@ -28,7 +29,7 @@ def wording(request: Request) -> str:
     "Under the clock" says nothing of how the book looks, and would draw attention to the clock.
     """
     first = request.relations[0].kind if request.relations else "has"
-    is_placed = first not in ("has", "on", "near", "other", "part")
+    is_placed = first not in ("has", "on", "near", "other")
     if request.subject and (is_placed or not request.is_request):
         return request.subject
     return request.description or ANYTHING
@@ -40,7 +41,7 @@ def prominence_cues(candidates: Candidates, request: Request, chances: np.ndarra
     `chances` (N,) are that each box is of the right kind.
     """
     cues = {"choice.detected": candidates.detected}
-    if all(each.direction != "small" for each in request.places):
+    if not request.is_part and all(each.direction != "small" for each in request.places):
         size = size_cue(area(candidates.boxes), chances)
         cues["choice.size" if request.is_request else "choice.caption_size"] = size
     if not (request.is_request or request.places):
@@ -52,7 +53,7 @@ def size_cue(areas: np.ndarray, chances: np.ndarray) -> np.ndarray:
     """(N,) about 0, but negative for a box that is small while another of its kind is larger."""
     largest = (areas * chances).max() / (chances.max() + 1e-30)
     small = min(SMALL_AREA, SMALL_SHARE * largest) + 1e-9
-    return np.log(sharpened(areas, small, power=3) + OVERLOOKED)
+    return np.log(sharpened(areas, small, power=3) + SPECK)
 
 
 def wording_cues(
@@ -70,6 +71,14 @@ def wording_cues(
         return cues | {"choice.adapter": learned.of_expression(candidates.regions, look)}
     named = candidates.logits(read.encoder.semantic_text(said))[:, 0]
     return cues | {"choice.caption_name": named + taught}
+
+
+def overlooked_cue(answer: Shortlist) -> np.ndarray:
+    """(K,) to add to "choice.detected": a clear thing is a whole one, though no label is on it."""
+    best, detected = answer.instances.best, np.zeros(len(answer.ids))
+    np.maximum.at(detected, best, answer.cues["choice.detected"])
+    clarity = answer.verdicts[0].chances ** CLARITY_POWER
+    return UNLABELLED * answer.instances.is_best * (1 - detected[best]) * clarity
 
 
 def fit_cue(verdicts: Sequence[Verdict]) -> np.ndarray:

@@ -6,7 +6,8 @@ import numpy as np
 
 from groundling.boxes import area, intersection, iou, suppress_overlaps
 
-MAX_REFERENTS, MAX_INSTANCES = 20, 150  # on a short list for one thing, and for every one
+MAX_REFERENTS, MAX_CLEAREST = 14, 6  # on a short list for one thing
+MAX_INSTANCES = 150  # on one for every thing
 SAME_BOX_IOU, SAME_THING_IOU, VOTER_IOU = 0.7, 0.5, 0.4
 
 # Shares of the smaller of two boxes that lie in the larger.
@@ -34,9 +35,11 @@ def shortlist(boxes: np.ndarray, logits: np.ndarray, length: int) -> np.ndarray:
     return ids[suppress_overlaps(boxes[ids], logits[ids], SAME_BOX_IOU, length)]
 
 
-def voted(boxes: np.ndarray, logits: np.ndarray, ids: np.ndarray) -> np.ndarray:
+def voted(
+    boxes: np.ndarray, logits: np.ndarray, ids: np.ndarray, min_iou: float = VOTER_IOU
+) -> np.ndarray:
     """(K, 4) box voting: for each of `ids`, the mean of the boxes (N, 4) on the same thing."""
-    votes = (iou(boxes[ids], boxes) > VOTER_IOU) * np.exp(logits - logits.max(), dtype=float)
+    votes = (iou(boxes[ids], boxes) > min_iou) * np.exp(logits - logits.max(), dtype=float)
     total = votes.sum(axis=1, keepdims=True)
     return np.where(total > 0, votes @ boxes / total.clip(1e-300), boxes[ids])
 

@@ -44,10 +44,9 @@ def context_cues(logits: np.ndarray, request: Request, is_target: bool) -> Cues:
     """Cues (K,) from the other boxes' logits, and from how the thing was asked for."""
     # Whoever asks for "the cup" has mostly seen one. "Cups", or "water" in a caption, vouches only
     # for the clearest, and the name of a class, as a detector is given it, for none.
-    is_part = any(relation.kind == "part" for relation in request.relations)
     asked = np.zeros(len(logits))
     if is_target and not request.is_label:
-        if is_part or request.count or not (request.plural or request.bare):
+        if request.is_part or request.count or not (request.plural or request.bare):
             asked += 1
         elif request.plural or not request.is_request:
             asked += sigmoid(2 * (logits - logits.max() + CLEAREST))

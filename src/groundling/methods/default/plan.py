@@ -38,8 +38,7 @@ def details_for(
     if request.is_label or any(map(learned.name_in, things)):  # these share training's features
         return [FULL]
     # To rank things, every one must be found and have a true extent.
-    is_ranked = request.is_extreme or any(place.rank > 1 for place in request.places)
-    may_glance = effort.glances and request.is_request and not (request.every or is_ranked)
+    may_glance = effort.glances and request.is_request and not (request.every or request.is_ranked)
     if not any(read(each).needs_labels for each in things):
         open_only = effort.detail._replace(detector=0)
         if request.every or may_glance:
