@@ -26,6 +26,7 @@ FALSE_SHARES = {
     "relation": 0.6,
     "opposite": 1.0,
 }
+FALSE_CAPTIONS = 0.25  # a caption is wrong far less often than a request is
 REQUESTS = Path(__file__).parent / "requests" / "development.jsonl"
 
 
@@ -194,6 +195,7 @@ def false_cases(true, chance):
         } | {"adjectives": sorted(adjectives)}
         for name, request in falsified(case.request, landmarks, chance):
             share = case.fit_share * FALSE_SHARES.get(name, 0.3)
+            share *= 1 if request.is_request else FALSE_CAPTIONS
             yield Case(f"false {name}", case.photo, request, case.boxes, "false", share)
 
 
