@@ -52,7 +52,10 @@ def choose_boxes(
         for _, chances in frame.conditions[1:]:
             is_kept &= chances >= default_threshold
         best = frame.scores[is_kept].max(initial=0)
-        is_kept &= (frame.scores >= min(for_others, best)) & (best >= for_best)
+        # "Ships" vouches for two of them, and "three ships" for three.
+        vouched = np.sort(frame.scores[is_kept])[-(question.count or 2) :].min(initial=best)
+        bar = min(for_others, max(vouched, for_best))
+        is_kept &= (frame.scores >= bar) & (best >= for_best)
         if is_kept.any():
             scores = frame.scores[is_kept]
             is_suspect = _suspects(frame.boxes[is_kept], scores, question.count)
