@@ -44,3 +44,11 @@ def test_runners_up_start_with_other_boxes_on_the_same_thing():
 def test_a_class_that_the_captions_pass_over_needs_one_clear_box(best, any_mentioned, kept):
     found = ranking([BEST, APART], [best, 0.4])
     assert choose_boxes(Question("ship", "ship"), [found], 0.35, any_mentioned)[0].sum() == kept
+
+
+@pytest.mark.parametrize(("count", "kept"), [(1, 1), (None, 2), (3, 3)])
+def test_a_caption_vouches_for_as_many_faint_boxes_as_it_speaks_of(count, kept):
+    boxes = [(50 * place, 0, 50 * place + 40, 40) for place in range(4)]
+    faint = ranking(boxes, [0.2, 0.18, 0.15, 0.12])
+    (mask,) = choose_boxes(Question("ship", "ship", True, count), [faint], 0.35)
+    assert mask.tolist() == [place < kept for place in range(4)]
