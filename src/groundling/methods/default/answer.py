@@ -25,6 +25,7 @@ from groundling.methods.ranking import Sighting, sigmoid
 
 SEEN = 0.1  # the fit from which an explanation shows a landmark's box
 TAUGHT_IN_CHOICE = 2.0  # the other cues of the choice know nothing of a name that was learned
+VOUCHING_REACH = 3.0  # logits behind the clearest box
 LABELLED = 0.35  # the cue from which the detector of fixed classes vouches for a box
 
 
@@ -106,7 +107,7 @@ class Answerer:
             boxes = instances.voted(candidates.boxes, evidence, ids)
             boxes = self.learned.resized(boxes, request.name)
         # Asking for one thing vouches for that one, and hardly for those that it is counted among.
-        asked = kind["kind.asked"] * np.exp(kind["kind.behind"] / 3)
+        asked = kind["kind.asked"] * np.exp(kind["kind.behind"] / VOUCHING_REACH)
         plainly = sigmoid(logits(kind | {"kind.asked": asked}, weights))
         return Shortlist(query, ids, boxes, things, [verdict], plainly, at(cues, ids))
 

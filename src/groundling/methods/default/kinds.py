@@ -14,6 +14,7 @@ LABEL_ALONE = 3.0  # how much more that detector counts when the other has not l
 FAINT, CLEAR = -2.0, 1.5  # the logits between which a box is in doubt
 PERSON_FROM = -2.0  # the logit from which a box gains by being asked for as a person
 CLEAREST = 1.5  # logits behind the best box
+COMPOUND_LOSS = 3.0  # by which a compound that is true of a box looks less like it than its head
 MAX_CROPS = 3
 USUAL_CROP_SIMILARITY = 10.0  # at which a crop says nothing either way
 
@@ -34,10 +35,10 @@ def kind_cues(candidates: Candidates, words: Embeddings, classes: np.ndarray) ->
 
 
 def subkind_cue(candidates: Candidates, query: Query, head: Query) -> np.ndarray:
-    """(N,) as "kind.label". A car that looks more like a "drift car" than like a car is one."""
+    """(N,) as "kind.label". A car that looks about as much like a "drift car" is one."""
     looks = np.concatenate([query.words.appearance, head.words.appearance])
     compound, plain = candidates.similarities(looks).T
-    return candidates.labelled(head.classes[None])[:, 0] * sigmoid(compound - plain)
+    return candidates.labelled(head.classes[None])[:, 0] * sigmoid(compound - plain + COMPOUND_LOSS)
 
 
 def context_cues(logits: np.ndarray, request: Request, is_target: bool) -> Cues:
