@@ -78,7 +78,7 @@ def accuracy(model=None):
 
 
 def best():
-    accuracy(groundling.load(effort="best"))
+    accuracy(groundling.load(effort="best", cache_features=True))
 
 
 def no_detr():

@@ -60,6 +60,7 @@ VERDICTS = {
     "known": (False, "Left as it was: the model told its photos apart about as well before."),
     "conditions": (False, "Left as it was: only --boxes can teach a name with a relation in it."),
     "rare": (False, f"Not learned: too few photos to prove it. Add more that have it, {_BOX}"),
+    "surplus": (False, "Not learned: commoner names filled the setting max_vocabulary."),
     "everywhere": (
         False,
         f"Not learned: nearly every photo has it. Add photos without it, {_BOX}",

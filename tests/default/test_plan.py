@@ -36,13 +36,17 @@ def seen(monkeypatch):
         ("the giraffe", ["detr", "owl", "siglip"]),  # "not here" takes every source
         ("the man in a blue shirt", ["detr", "owl", "siglip"]),
         ("socks", ["owl", "siglip"]),
-        ("the blue jersey", ["owl", "siglip"]),
         ("the violin", ["detr", "owl", "siglip"]),
     ],
 )
 def test_only_the_needed_sources_look_and_each_once(real_model, photos, seen, text, roles):
     forgetful(real_model).find(photos / "soccer.jpg", text)
     assert sorted(seen) == roles
+
+
+def test_one_clear_thing_of_no_fixed_class_needs_no_detr(real_model, photos, seen):
+    assert forgetful(real_model).find(photos / "jockey.jpg", "the helmet")
+    assert sorted(seen) == ["owl", "siglip"]
 
 
 def test_answers_do_not_depend_on_the_order_of_the_questions(real_model, photos):

@@ -25,6 +25,7 @@ from groundling.methods.ranking import Sighting, sigmoid
 
 SEEN = 0.1  # the fit from which an explanation shows a landmark's box
 TAUGHT_IN_CHOICE = 2.0  # the other cues of the choice know nothing of a name that was learned
+UNSEEN_IN_WHOLE = -0.2  # of the benefit that being asked for gives
 VOUCHING_REACH = 3.0  # logits behind the clearest box
 LABELLED = 0.35  # the cue from which the detector of fixed classes vouches for a box
 
@@ -93,8 +94,8 @@ class Answerer:
             is_labelled = labelled[ids] > LABELLED
             things = instances.find_instances(candidates.boxes[ids], evidence[ids], is_labelled)
         kind = at(kind, ids) | kinds.context_cues(evidence[ids], request, is_target)
-        # Each closer view offers more look-alikes, so its boxes get no benefit of the doubt.
-        kind["kind.asked"] *= ~candidates.is_close_up[ids]
+        # Each closer view offers more look-alikes, so its boxes need more evidence, not less.
+        kind["kind.asked"][candidates.is_close_up[ids]] = UNSEEN_IN_WHOLE
 
         # A crop shows more than pooled features do, but costs a pass, so only doubt earns one.
         # It knows nothing of a name that was learned.
@@ -185,7 +186,7 @@ class Answerer:
         """Add the cues for the choice that set the boxes against each other."""
         cues, weights = answer.cues, self.weights
         if request.is_request:
-            cues["choice.detected"] = cues["choice.detected"] + choice.overlooked_cue(answer)
+            cues["choice.detected"] = choice.detected_cue(answer)
         cues["choice.fit"] = choice.fit_cue(answer.verdicts)
         cues["choice.margin"] = choice.margin_cue(answer, weights)
         rivals = choice.rivals(logits(cues, weights), answer.instances.is_best)

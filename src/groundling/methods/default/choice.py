@@ -19,6 +19,7 @@ from groundling.methods.ranking import sigmoid
 SMALL_AREA, SMALL_SHARE = 0.04, 0.6  # of the photo, and of the largest thing of the kind
 SPECK = 0.05  # how often even a speck is meant
 UNLABELLED, CLARITY_POWER = 0.7, 8  # only a thing that is all but certain counts as detected
+OUTSHONE = 0.35  # a lead in the chance of being of the kind
 MAX_CLOSE_CALLS = 3
 RIVAL_MARGIN = 2.5  # logits behind the best box within which another counts for a position
 
@@ -73,12 +74,18 @@ def wording_cues(
     return cues | {"choice.caption_name": named + taught}
 
 
-def overlooked_cue(answer: Shortlist) -> np.ndarray:
-    """(K,) to add to "choice.detected": a clear thing is a whole one, though no label is on it."""
-    best, detected = answer.instances.best, np.zeros(len(answer.ids))
-    np.maximum.at(detected, best, answer.cues["choice.detected"])
-    clarity = answer.verdicts[0].chances ** CLARITY_POWER
-    return UNLABELLED * answer.instances.is_best * (1 - detected[best]) * clarity
+def detected_cue(answer: Shortlist) -> np.ndarray:
+    """(K,) "choice.detected", now that each box has its chance of being of the kind.
+
+    A clear thing is a whole one, though no label is on it. And a label on the player is no reason
+    to take his box for "the jersey", when the jersey's own is far clearer.
+    """
+    best, chances = answer.instances.best, answer.verdicts[0].chances
+    detected, on_thing = answer.cues["choice.detected"], np.zeros(len(best))
+    np.maximum.at(on_thing, best, detected)
+    unlabelled = answer.instances.is_best * (1 - on_thing[best]) * chances**CLARITY_POWER
+    is_outshone = chances[best] - chances > OUTSHONE
+    return detected * ~is_outshone + UNLABELLED * unlabelled
 
 
 def fit_cue(verdicts: Sequence[Verdict]) -> np.ndarray:

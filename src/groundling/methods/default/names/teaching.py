@@ -43,10 +43,10 @@ def teach_names(
     names = [*+boxes, *(x for x in common if not boxes[x] and not class_request(x).relations)]
 
     rows: dict[str, Arrays] = {}
-    outcomes = {
-        name: NameOutcome(name, "conditions" if name in common else "rare", seen[name])
-        for name in seen
-    }
+    outcomes = {}
+    for name, count in seen.items():
+        verdict = "conditions" if name in common else "rare" if count < enough else "surplus"
+        outcomes[name] = NameOutcome(name, verdict, count)
     for some in track(list(batched(names, NAMES_AT_ONCE)), "Learning names"):
         maker = BagMaker(ranker, some)
         bags = maker.make(chosen := _photos_for(some, photos, random), random)
