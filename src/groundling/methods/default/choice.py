@@ -84,7 +84,8 @@ def detected_cue(answer: Shortlist) -> np.ndarray:
     detected, on_thing = answer.cues["choice.detected"], np.zeros(len(best))
     np.maximum.at(on_thing, best, detected)
     unlabelled = answer.instances.is_best * (1 - on_thing[best]) * chances**CLARITY_POWER
-    is_outshone = chances[best] - chances > OUTSHONE
+    areas = area(answer.boxes)
+    is_outshone = (chances[best] - chances > OUTSHONE) & (areas[best] < areas)
     return detected * ~is_outshone + UNLABELLED * unlabelled
 
 
