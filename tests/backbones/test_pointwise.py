@@ -61,3 +61,17 @@ def test_an_outlying_token_costs_the_others_no_precision():
     run = compiled(floats_as_convolutions(model))
     np.testing.assert_allclose(run([tokens])[0][:, 1:], expected(tokens)[:, 1:], atol=0.06)
     np.testing.assert_array_equal(run([tokens])[0][:1], run([tokens[:1]])[0])
+
+
+def test_a_table_of_words_stays_in_eight_bits():
+    random = np.random.default_rng(2)
+    integers = random.integers(0, 256, (20_000, WIDTH), np.uint8)
+    steps = random.uniform(0.001, 0.01, (len(integers), 1)).astype(np.float16)
+    table = ops.multiply(ops.convert(ops.constant(integers), np.float16), steps)
+    tokens, weights = ops.parameter([-1, -1], np.int64), np.eye(WIDTH, dtype=np.float32)
+    words = ops.gather(ops.convert(table, np.float32), tokens, 0)
+    model = floats_as_convolutions(ov.Model([ops.matmul(words, weights, False, True)], [tokens]))
+    run = ov.Core().compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    some = random.integers(0, len(integers), (2, 5))
+    np.testing.assert_allclose(run([some])[0], (integers * steps)[some], atol=0.03)
+    assert len(run.export_model().getbuffer()) < 2 * integers.nbytes

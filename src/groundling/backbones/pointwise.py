@@ -23,7 +23,27 @@ def quantised_as_convolutions(model: ov.Model) -> ov.Model:
 
 def floats_as_convolutions(model: ov.Model) -> ov.Model:
     """For a text tower, whose outliers no fixed range holds. Each token gets a range of its own."""
+    # Among 8-bit convolutions, OpenVINO would expand the whole 8-bit table of words to floats.
+    for node in model.get_ordered_ops():
+        if node.get_type_name() == "Gather":
+            table, _, axis = (each.get_node() for each in node.input_values())
+            if table.get_type_name() == "Convert" and _is_fixed(table):
+                node.output(0).replace(_rows(table, node.input_value(1), axis).output(0))
     return _rewrite(model, "Constant", _quantise_and_convolve)
+
+
+def _rows(table: ov.Node, tokens: ov.Output, axis: ov.Node) -> ov.Node:
+    """Looks the tokens up in the table's constants first, and then works out only those rows."""
+    if _is_constant(table):
+        return ops.gather(table, tokens, axis)
+    table.set_arguments([_rows(each.get_node(), tokens, axis) for each in table.input_values()])
+    table.validate_and_infer_types()
+    return table
+
+
+def _is_fixed(node: ov.Node) -> bool:
+    sources = [each.get_node() for each in node.input_values()]
+    return all(map(_is_fixed, sources)) if sources else _is_constant(node)
 
 
 def _rewrite(model: ov.Model, weights_type: str, convolve: Convolve) -> ov.Model:
