@@ -11,6 +11,7 @@ from groundling import GroundlingError
 from groundling.backbones.memory import Memory
 from groundling.backbones.source import Source
 from groundling.cli import app
+from groundling.language import parse_expression
 from groundling.model import Model
 
 
@@ -44,9 +45,10 @@ def test_only_the_needed_sources_look_and_each_once(real_model, photos, seen, te
     assert sorted(seen) == roles
 
 
-def test_one_clear_thing_of_no_fixed_class_needs_no_detr(real_model, photos, seen):
-    assert forgetful(real_model).find(photos / "jockey.jpg", "the helmet")
-    assert sorted(seen) == ["owl", "siglip"]
+def test_a_thing_of_no_fixed_class_is_looked_for_without_detr_first(real_model):
+    first, last = real_model.ranker.details(parse_expression("the helmet"))
+    assert first.semantic and not first.detector
+    assert last.semantic and last.detector
 
 
 def test_answers_do_not_depend_on_the_order_of_the_questions(real_model, photos):
