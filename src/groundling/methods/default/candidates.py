@@ -135,6 +135,17 @@ class Candidates:
         """(N,) the open-vocabulary detector's, for an object of any kind."""
         return self.logits(self._encoder.semantic_text([ANY_OBJECT], keep=True))[:, 0]
 
+    @cached_property
+    def thingness(self) -> np.ndarray:
+        """(N,) A whole thing looks like an object, stands out, and lies inside the frame."""
+        logits = self.object_logits.copy()
+        for embeddings in self.regions.semantic, self.regions.appearance:
+            away = embeddings - embeddings.mean(axis=0)
+            logits += 0.4 * np.log(np.einsum("nd,nd->n", away, away) + 1e-6)
+        logits -= 0.4 * (np.abs(self.boxes - [0, 0, 1, 1]) < 0.01).sum(axis=1)
+        logits += 0.3 * np.log(self.agreement + 1e-3)
+        return logits - np.median(logits)
+
     def refined(self, ids: np.ndarray, text: np.ndarray, colours: Sequence[str]) -> np.ndarray:
         """(K, 4) after box voting: each moves halfway to the mean of those on the same thing.
 

@@ -52,18 +52,6 @@ def box_features(regions: Regions) -> Arrays:
     return {"semantic": regions.semantic, "appearance": regions.appearance, "geometry": geometry}
 
 
-def thingness(candidates: Candidates) -> np.ndarray:
-    """(N,) A whole thing looks like an object, stands out, and lies inside the frame."""
-    regions = candidates.regions
-    logits = candidates.object_logits.copy()
-    for embeddings in regions.semantic, regions.appearance:
-        away = embeddings - embeddings.mean(axis=0)
-        logits += 0.4 * np.log(np.einsum("nd,nd->n", away, away) + 1e-6)
-    logits -= 0.4 * (np.abs(regions.boxes - [0, 0, 1, 1]) < 0.01).sum(axis=1)
-    logits += 0.3 * np.log(candidates.agreement + 1e-3)
-    return logits - np.median(logits)
-
-
 def offsets(features: Mapping[str, Array], directions: Mapping[str, Array]) -> Array:
     """(..., N, Q) logits, from each query's learned direction (Q, width) in each part of a box."""
     return sum(GAINS[part] * (features[part] @ each.T) for part, each in directions.items())
@@ -147,7 +135,7 @@ class Learned:
         if (row := self.rows.get(name)) is None:
             return np.zeros(len(candidates))
         directions = {part: self.arrays[f"names.{part}"][row, None] for part in GAINS}
-        prior = self.arrays["names.prior"][row] @ np.stack([frozen, thingness(candidates)])
+        prior = self.arrays["names.prior"][row] @ np.stack([frozen, candidates.thingness])
         return prior + offsets(box_features(candidates.regions), directions)[:, 0]
 
     def resized(self, boxes: np.ndarray, name: str) -> np.ndarray:

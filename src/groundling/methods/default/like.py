@@ -20,8 +20,9 @@ from groundling.language import Request
 from groundling.media.photos import Photo, open_photo
 from groundling.methods.default import choice, instances
 from groundling.methods.default.answer import Answerer
-from groundling.methods.default.candidates import Candidates
+from groundling.methods.default.candidates import VOTING_IOU, Candidates
 from groundling.methods.default.colours import sample_colours
+from groundling.methods.default.instances import SAME_THING_IOU
 from groundling.methods.default.plan import WHOLE_PHOTO, Look
 from groundling.methods.default.query import ANY_OBJECT, Query
 from groundling.methods.default.ranker import DefaultRanker
@@ -45,7 +46,7 @@ WEIGHTS = {
 MAX_EXAMPLES = 100
 SHRINKAGE = 0.03  # of the background's whole variance, added in each direction
 SAME_SCENE = (0.9, 0.97)  # cosines of two photos' looks, from unrelated to one camera's
-SAME_THING_IOU, BACKGROUND_IOU, VOTING_IOU = 0.5, 0.3, 0.6
+BACKGROUND_IOU = 0.3
 CUT_OUT = 0.5  # the share of its photo from which an example is a cut-out
 MOUNT_SIDE = 672
 OTHER_COLOUR, OTHER_SIZE = 1.5, 1.5  # in the units of `sample_colours`, and in a side's log

@@ -37,14 +37,15 @@ def details_for(
     things = list(request.things())
     if request.is_label or any(map(learned.name_in, things)):  # these share training's features
         return [FULL]
+    needs_labels = any(read(each).needs_labels for each in things)
+    if request.every:
+        return [effort.detail if needs_labels else effort.detail._replace(detector=0)]
     # To rank things, every one must be found and have a true extent.
-    may_glance = effort.glances and request.is_request and not (request.every or request.is_ranked)
-    if not any(read(each).needs_labels for each in things):
-        open_only = effort.detail._replace(detector=0)
-        if request.every or may_glance:
-            return [open_only] if request.every else [open_only, effort.detail]
-    elif may_glance and all(_is_whole_class(each, read) for each in things):
-        return [effort.detail._replace(semantic=0), effort.detail]
+    if effort.glances and request.is_request and not request.is_ranked:
+        if not needs_labels:
+            return [effort.detail._replace(detector=0), effort.detail]
+        if all(_is_whole_class(each, read) for each in things):
+            return [effort.detail._replace(semantic=0), effort.detail]
     return [effort.detail]
 
 

@@ -131,7 +131,7 @@ class BagMaker:
             return found
 
         geometry = learned.box_features(regions)["geometry"]
-        thingness = learned.thingness(candidates)
+        thingness = candidates.thingness
         others = [
             SIZE_SCALE * geometry[:, SIZE],
             CONFIDENCE_SCALE * geometry[:, CONFIDENCE],
